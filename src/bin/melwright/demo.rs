@@ -1,0 +1,8 @@
+//! `melwright demo`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<()> {
+    anyhow::bail!("`demo` is not built yet")
+}

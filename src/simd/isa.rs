@@ -1,0 +1,84 @@
+//! The few operations that are worth writing for each instruction set.
+
+use fearless_simd::{f32x4, prelude::*};
+
+/// The widest vector of any path, in `f32` values. Tables and buffers are padded to it.
+pub(crate) const MAX_LANES: usize = 8;
+
+/// A vector of `f32` at the instruction set's own width.
+pub(crate) type Vector<S> = <S as Simd>::f32s;
+
+pub(crate) trait Isa: Simd {
+    const LANES: usize = <Vector<Self> as SimdBase<Self>>::LEN;
+
+    /// `c - a * b`, in one rounding where the CPU can.
+    #[inline(always)]
+    fn neg_mul_add(self, a: Vector<Self>, b: Vector<Self>, c: Vector<Self>) -> Vector<Self> {
+        (-a).mul_add(b, c)
+    }
+
+    /// Reads four values from each of `LANES` rows, and gives the four columns.
+    ///
+    /// # Safety
+    /// `row(lane)` points to four readable values for every lane.
+    unsafe fn load_columns(self, row: impl Fn(usize) -> *const f32) -> [Vector<Self>; 4];
+
+    /// The even-numbered and the odd-numbered values of `2 * LANES` consecutive ones.
+    ///
+    /// # Safety
+    /// `from` points to `2 * LANES` readable values.
+    #[inline(always)]
+    unsafe fn load_pairs(self, from: *const f32) -> (Vector<Self>, Vector<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { super::load(self, from).deinterleave(super::load(self, from.add(Self::LANES))) }
+    }
+}
+
+impl Isa for super::Baseline {
+    #[inline(always)]
+    unsafe fn load_columns(self, row: impl Fn(usize) -> *const f32) -> [f32x4<Self>; 4] {
+        // SAFETY: the caller's promise.
+        let [a, b, c, d] = unsafe {
+            [super::load(self, row(0)), super::load(self, row(1)), super::load(self, row(2)), super::load(self, row(3))]
+        };
+        let ((low_ac, high_ac), (low_bd, high_bd)) = (a.interleave(c), b.interleave(d));
+        let ((first, second), (third, fourth)) = (low_ac.interleave(low_bd), high_ac.interleave(high_bd));
+        [first, second, third, fourth]
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use fearless_simd::{f32x8, prelude::*, x86::Avx2};
+
+    // Shuffles across the two halves of a register are slow, so each half is loaded where it belongs.
+    impl super::Isa for Avx2 {
+        #[inline(always)]
+        unsafe fn load_columns(self, row: impl Fn(usize) -> *const f32) -> [f32x8<Self>; 4] {
+            // SAFETY: the token proves AVX2, and the caller promises the reads.
+            unsafe {
+                let (a, b) = (_mm256_loadu2_m128(row(4), row(0)), _mm256_loadu2_m128(row(5), row(1)));
+                let (c, d) = (_mm256_loadu2_m128(row(6), row(2)), _mm256_loadu2_m128(row(7), row(3)));
+                let (low_ab, high_ab) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+                let (low_cd, high_cd) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+                [
+                    _mm256_shuffle_ps::<0x44>(low_ab, low_cd).simd_into(self),
+                    _mm256_shuffle_ps::<0xEE>(low_ab, low_cd).simd_into(self),
+                    _mm256_shuffle_ps::<0x44>(high_ab, high_cd).simd_into(self),
+                    _mm256_shuffle_ps::<0xEE>(high_ab, high_cd).simd_into(self),
+                ]
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn load_pairs(self, from: *const f32) -> (f32x8<Self>, f32x8<Self>) {
+            // SAFETY: the token proves AVX2, and the caller promises the reads.
+            unsafe {
+                let (a, b) = (_mm256_loadu2_m128(from.add(8), from), _mm256_loadu2_m128(from.add(12), from.add(4)));
+                (_mm256_shuffle_ps::<0x88>(a, b).simd_into(self), _mm256_shuffle_ps::<0xDD>(a, b).simd_into(self))
+            }
+        }
+    }
+}

@@ -1,13 +1,17 @@
 //! Audio features equal to the training framework's, and a small executor for audio models.
 
+mod audio;
 mod dsp;
 mod error;
 #[cfg(feature = "executor")]
 mod executor;
+mod fft;
+mod frontend;
 #[cfg(feature = "executor")]
 mod graph;
 #[cfg(feature = "executor")]
 mod import;
+mod limits;
 #[cfg(feature = "executor")]
 mod model;
 #[cfg(feature = "executor")]
@@ -16,7 +20,10 @@ mod ops;
 mod rewrite;
 mod simd;
 
+pub use audio::{Audio, AudioReader};
+pub use dsp::FeatureKind;
 pub use error::{Error, ErrorKind, Result};
+pub use frontend::Sample;
 #[cfg(feature = "executor")]
 pub use model::*;
 pub use simd::simd_path;

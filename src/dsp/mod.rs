@@ -1,5 +1,14 @@
-//! Signal processing stages, and the kernels that compute them.
+//! Signal processing stages, the tables that define them, and the kernels that compute them.
 
+pub(crate) mod clip;
+pub(crate) mod design;
+mod framing;
+pub(crate) mod rows;
+mod shape;
 mod stage;
+pub(crate) mod steps;
+pub(crate) mod tensorflow;
 
+pub use shape::FeatureKind;
+pub(crate) use shape::Shape;
 pub(crate) use stage::*;

@@ -14,6 +14,130 @@ pub(crate) enum Stage {
     Matrix(Matrix),
     /// The first so many rows, with zeros after a shorter input.
     PadOrTrim(usize),
+    Resize(Resize),
+    /// An STFT whose frames are first treated as Kaldi treats them.
+    ConditionedStft(Stft, Conditioning),
+    /// Appends the log energy that the conditioning before it measured. Only stages within a frame may lie between.
+    AppendEnergy,
+    /// These bins, in this order. Unlike a matrix, it keeps an infinity from spoiling other bins.
+    Select(Vec<usize>),
+    /// Negates the imaginary parts from this bin on.
+    Conjugate(usize),
+    /// `(x - mean) / std`, with one pair for each bin.
+    Normalize(Vec<(f32, f32)>),
+    /// `x[t] - coefficient * x[t - 1]`. The first row gets `initial` added, or else `2 x[0] - x[1]`, as in librosa.
+    Preemphasis {
+        coefficient: f32,
+        initial: Option<f32>,
+    },
+    Deltas(Deltas),
+    Pcen(Pcen),
+    SlidingCmn(SlidingCmn),
+    Resample(Resample),
+    Clip(ClipStage),
+}
+
+impl Stage {
+    /// Whether nothing can come out before the signal has ended.
+    pub(crate) fn needs_whole_clip(&self) -> bool {
+        match self {
+            Self::Clip(_) => true,
+            Self::Stft(stft) => stft.framing.padding == Padding::Wrap,
+            Self::Deltas(deltas) => deltas.padding == Some(Padding::Wrap),
+            _ => false,
+        }
+    }
+}
+
+/// A stage that takes a statistic of the whole clip.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ClipStage {
+    /// Raises every value to at least the largest one minus this.
+    LimitRange(f32),
+    SubtractMax,
+    SubtractBinMeans,
+    /// Each bin to zero mean and unit deviation, with this added to the deviation.
+    Standardize(f32),
+    /// To the range from 0 to 1, with this added to the span.
+    MinMax(f32),
+}
+
+/// Adds `margin` rows of `fill` at both ends, then fills or cuts the end to a length within the bounds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Resize {
+    pub margin: usize,
+    pub shortest: usize,
+    pub longest: Option<usize>,
+    pub fill: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Conditioning {
+    pub remove_mean: bool,
+    /// Within the frame, whose first sample counts as its own predecessor.
+    pub preemphasis: f32,
+    pub energy: Option<Energy>,
+    /// A signal with fewer samples gives no frames.
+    pub skip_below: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Energy {
+    /// Measured before pre-emphasis and window, not after.
+    pub raw: bool,
+    pub floor: f32,
+}
+
+/// A filter along time, centred on each row.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Deltas {
+    /// An odd number of rows.
+    pub width: usize,
+    /// With `None`, the window stays inside the signal and the filter changes with the row's place in it.
+    pub padding: Option<Padding>,
+    /// What [`Padding::Zeros`] pads with.
+    pub fill: f32,
+    /// Fewer rows are an error, as in the framework.
+    pub min_rows: usize,
+    /// `[width]` with padding; without, `[width, width]`, a filter for each place.
+    pub taps: Vec<f32>,
+}
+
+/// Per-channel energy normalisation, with librosa's names.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pcen {
+    pub b: f64,
+    pub gain: f32,
+    pub bias: f32,
+    pub power: f32,
+    pub eps: f32,
+    pub max_size: usize,
+    /// The smoother's first state, for each bin.
+    pub initial: Vec<f64>,
+}
+
+/// Kaldi's sliding cepstral mean normalisation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SlidingCmn {
+    pub window: usize,
+    pub min_window: usize,
+    pub center: bool,
+    pub norm_vars: bool,
+}
+
+/// Band-limited interpolation with a windowed sinc. Output `n` lies at input time `n * from / to`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Resample {
+    pub from: u32,
+    pub to: u32,
+    /// The cutoff, as a fraction of the lower Nyquist frequency.
+    pub rolloff: f64,
+    /// Zero crossings on each side.
+    pub crossings: usize,
+    /// The Kaiser window's beta, or `None` for a Hann window.
+    pub beta: Option<f64>,
+    /// Round times and the length in `f32`, as torchaudio does.
+    pub single_precision: bool,
 }
 
 /// A function of each value alone.
@@ -61,6 +185,8 @@ pub(crate) enum Padding {
     Zeros,
     /// `c b | a b c d | c b`
     Reflect,
+    /// As `Reflect`, but librosa mirrors the end within the frames that overhang it, which shows at long hops.
+    ReflectLastFrames,
     /// `b a | a b c d | d c`
     Symmetric,
     /// `a a | a b c d | d d`

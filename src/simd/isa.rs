@@ -17,6 +17,20 @@ pub(crate) trait Isa: Simd {
         (-a).mul_add(b, c)
     }
 
+    /// The lanes in the opposite order.
+    #[inline(always)]
+    fn reversed(self, vector: Vector<Self>) -> Vector<Self> {
+        vector.reverse()
+    }
+
+    /// # Safety
+    /// `from` points to `LANES` readable values.
+    #[inline(always)]
+    unsafe fn load_reversed(self, from: *const f32) -> Vector<Self> {
+        // SAFETY: the caller's promise.
+        self.reversed(unsafe { super::load(self, from) })
+    }
+
     /// Reads four values from each of `LANES` rows, and gives the four columns.
     ///
     /// # Safety
@@ -55,6 +69,14 @@ mod avx2 {
 
     // Shuffles across the two halves of a register are slow, so each half is loaded where it belongs.
     impl super::Isa for Avx2 {
+        #[inline(always)]
+        fn reversed(self, vector: f32x8<Self>) -> f32x8<Self> {
+            // SAFETY: the token proves AVX2.
+            unsafe {
+                _mm256_permutevar8x32_ps(vector.into(), _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0)).simd_into(self)
+            }
+        }
+
         #[inline(always)]
         unsafe fn load_columns(self, row: impl Fn(usize) -> *const f32) -> [f32x8<Self>; 4] {
             // SAFETY: the token proves AVX2, and the caller promises the reads.

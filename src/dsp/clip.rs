@@ -1,0 +1,90 @@
+//! Stages that take a statistic of the whole clip. They run in place, once all its rows are known.
+
+use super::{ClipStage, Map, rows::apply_maps};
+use crate::simd::{Isa, SimdBase, SimdFloat, SimdMask, Vector, dispatch};
+
+/// Values that go through every map before the next ones are read.
+const CHUNK: usize = 1024;
+
+#[derive(Debug)]
+pub(crate) struct ClipOp {
+    pub stage: ClipStage,
+    /// The maps that follow the stage, run while its values are in the cache.
+    pub then: Vec<Map>,
+}
+
+impl ClipOp {
+    /// A maximum of nothing is an error in the frameworks.
+    pub(crate) fn needs_a_row(&self) -> bool {
+        !matches!(self.stage, ClipStage::SubtractBinMeans | ClipStage::Standardize(_))
+    }
+
+    /// `sums` holds two numbers for each value of a row.
+    pub(crate) fn run(&self, values: &mut [f32], width: usize, sums: &mut [f64]) {
+        let largest = |sign: f32| dispatch!(simd => largest(simd, values, sign));
+        let own: &[Map] = match self.stage {
+            // As in the frameworks, every value depends on the maximum, so one NaN spoils them all.
+            ClipStage::LimitRange(range) => match largest(1.0) {
+                most if most.is_nan() => &[Map::Offset(f32::NAN)],
+                most => &[Map::AtLeast(most - range)],
+            },
+            ClipStage::SubtractMax => &[Map::Offset(-largest(1.0))],
+            ClipStage::MinMax(epsilon) => {
+                let least = -largest(-1.0);
+                &[Map::Offset(-least), Map::Scale((largest(1.0) - least + epsilon).recip())]
+            }
+            ClipStage::SubtractBinMeans => standardize(values, None, &mut sums[..2 * width]),
+            ClipStage::Standardize(epsilon) => standardize(values, Some(epsilon), &mut sums[..2 * width]),
+        };
+        for chunk in values.chunks_mut(CHUNK) {
+            apply_maps(own, chunk);
+            apply_maps(&self.then, chunk);
+        }
+    }
+}
+
+/// The largest of the values times `sign`, or NaN if there is one.
+#[inline(always)]
+fn largest<S: Isa>(simd: S, values: &[f32], sign: f32) -> f32 {
+    let mut most = [Vector::<S>::splat(simd, f32::NEG_INFINITY); 2];
+    let mut spoiled = most[0].is_nan();
+    let pairs = values.chunks_exact(2 * S::LANES);
+    let rest = pairs.remainder();
+    for pair in pairs {
+        for (most, half) in most.iter_mut().zip(pair.chunks_exact(S::LANES)) {
+            let value = Vector::<S>::from_slice(simd, half) * sign;
+            spoiled |= value.is_nan();
+            *most = most.max(value);
+        }
+    }
+    if spoiled.any_true() || rest.iter().any(|value| value.is_nan()) {
+        return f32::NAN;
+    }
+    rest.iter().fold(most[0].max(most[1]).reduce_max(), |most, value| most.max(value * sign))
+}
+
+/// Centres each bin, and divides it by its deviation plus `epsilon` if there is one. No maps are left to do.
+fn standardize(values: &mut [f32], epsilon: Option<f32>, sums: &mut [f64]) -> &'static [Map] {
+    sums.fill(0.0);
+    let (means, scales) = sums.split_at_mut(sums.len() / 2);
+    let (width, rows) = (means.len(), (values.len() / means.len()) as f64);
+    for row in values.chunks_exact(width) {
+        means.iter_mut().zip(row).for_each(|(sum, value)| *sum += f64::from(*value));
+    }
+    means.iter_mut().for_each(|mean| *mean /= rows);
+    if epsilon.is_some() {
+        for row in values.chunks_exact(width) {
+            let deviations = row.iter().zip(&*means).map(|(value, mean)| f64::from(*value) - mean);
+            scales.iter_mut().zip(deviations).for_each(|(sum, deviation)| *sum += deviation * deviation);
+        }
+    }
+    for scale in scales.iter_mut() {
+        *scale = epsilon.map_or(1.0, |epsilon| ((*scale / rows).sqrt() + f64::from(epsilon)).recip());
+    }
+    for row in values.chunks_exact_mut(width) {
+        for ((value, mean), scale) in row.iter_mut().zip(&*means).zip(&*scales) {
+            *value = ((f64::from(*value) - mean) * scale) as f32;
+        }
+    }
+    &[]
+}

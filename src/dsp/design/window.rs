@@ -1,0 +1,85 @@
+//! Window functions.
+
+use std::f64::consts::{PI, TAU};
+
+/// A window as a function of the place in it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Taper<'a> {
+    /// `a₀ - a₁ cos(2πx) + a₂ cos(4πx) - …`
+    Cosines(&'a [f64]),
+    Bartlett,
+    BartlettHann,
+    Bohman,
+    Kaiser(f64),
+    Lanczos,
+    Parzen,
+    /// A half sine that, like `Triangle`, stops short of zero.
+    Sine,
+    Triangle,
+    Tukey(f64),
+}
+
+impl Taper<'_> {
+    pub(crate) const RECTANGLE: Self = Self::Cosines(&[1.0]);
+    pub(crate) const HANN: Self = Self::Cosines(&[0.5, 0.5]);
+    pub(crate) const HAMMING: Self = Self::Cosines(&[0.54, 0.46]);
+    pub(crate) const BLACKMAN: Self = Self::Cosines(&[0.42, 0.5, 0.08]);
+
+    /// A periodic window is the symmetric one of one more sample, without its last.
+    pub(crate) fn weights(self, length: usize, periodic: bool) -> Vec<f32> {
+        if length == 1 {
+            return vec![1.0];
+        }
+        let points = (length + usize::from(periodic)) as f64;
+        (0..length).map(|index| self.at(index as f64, points) as f32).collect()
+    }
+
+    fn at(self, index: f64, points: f64) -> f64 {
+        let place = index / (points - 1.0);
+        // From 0 in the middle to 1 at both ends.
+        let outward = (2.0 * place - 1.0).abs();
+        match self {
+            Self::Cosines(weights) => {
+                let term = |(order, weight): (usize, &f64)| weight * (order as f64 * (TAU * place - PI)).cos();
+                weights.iter().enumerate().map(term).sum()
+            }
+            Self::Bartlett => 1.0 - outward,
+            Self::BartlettHann => 0.62 - 0.24 * outward + 0.38 * (PI * outward).cos(),
+            Self::Bohman => (1.0 - outward) * (PI * outward).cos() + (PI * outward).sin() / PI,
+            Self::Kaiser(beta) => bessel_i0(beta * (1.0 - outward * outward).max(0.0).sqrt()) / bessel_i0(beta),
+            Self::Lanczos if outward == 0.0 => 1.0,
+            Self::Lanczos => (PI * outward).sin() / (PI * outward),
+            Self::Parzen => match outward * (points - 1.0) / points {
+                inner if outward <= 0.5 => 1.0 - 6.0 * inner * inner * (1.0 - inner),
+                outer => 2.0 * (1.0 - outer).powi(3),
+            },
+            Self::Sine => (PI * (index + 0.5) / points).sin(),
+            Self::Triangle => 1.0 - outward * (points - 1.0) / (points + points % 2.0),
+            Self::Tukey(tapered) if outward <= 1.0 - tapered => 1.0,
+            Self::Tukey(tapered) => 0.5 - 0.5 * (PI * (1.0 - outward) / tapered).cos(),
+        }
+    }
+}
+
+/// `window` in the middle of `length` values, with the odd zero after it.
+pub(crate) fn centred(window: &[f32], length: usize) -> Vec<f32> {
+    let mut padded = vec![0.0; length];
+    padded[(length - window.len()) / 2..][..window.len()].copy_from_slice(window);
+    padded
+}
+
+/// The largest beta whose Kaiser window is finite in every framework.
+pub(crate) const LARGEST_BETA: f64 = 88.0;
+
+/// The modified Bessel function of the first kind and order zero, from its power series.
+pub(crate) fn bessel_i0(x: f64) -> f64 {
+    let (mut sum, mut term) = (1.0, 1.0);
+    for order in 1..200 {
+        term *= (x / (2.0 * f64::from(order))).powi(2);
+        sum += term;
+        if term < sum * 1e-12 {
+            break;
+        }
+    }
+    sum
+}

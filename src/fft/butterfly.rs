@@ -1,0 +1,141 @@
+//! Small DFTs on vectors of complex numbers, one DFT in each lane.
+
+use std::ops::{Add, Sub};
+
+use crate::simd::{Isa, SimdBase, SimdFloat, Vector};
+
+#[derive(Clone, Copy)]
+pub(super) struct Complex<S: Isa> {
+    pub re: Vector<S>,
+    pub im: Vector<S>,
+}
+
+impl<S: Isa> Add for Complex<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { re: self.re + other.re, im: self.im + other.im }
+    }
+}
+
+impl<S: Isa> Sub for Complex<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { re: self.re - other.re, im: self.im - other.im }
+    }
+}
+
+impl<S: Isa> Complex<S> {
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        let zero = Vector::<S>::splat(simd, 0.0);
+        Self { re: zero, im: zero }
+    }
+
+    #[inline(always)]
+    pub fn times(self, simd: S, other: Self) -> Self {
+        Self {
+            re: simd.neg_mul_add(self.im, other.im, self.re * other.re),
+            im: self.im.mul_add(other.re, self.re * other.im),
+        }
+    }
+
+    #[inline(always)]
+    pub fn power(self) -> Vector<S> {
+        self.re.mul_add(self.re, self.im * self.im)
+    }
+
+    /// `(self - i * other, self + i * other)`
+    #[inline(always)]
+    fn quarter_turns(self, other: Self) -> (Self, Self) {
+        (
+            Self { re: self.re + other.im, im: self.im - other.re },
+            Self { re: self.re - other.im, im: self.im + other.re },
+        )
+    }
+
+    /// `(self - i * factor * other, self + i * factor * other)`
+    #[inline(always)]
+    fn scaled_quarter_turns(self, simd: S, factor: f32, other: Self) -> (Self, Self) {
+        let factor = Vector::<S>::splat(simd, factor);
+        (
+            Self { re: other.im.mul_add(factor, self.re), im: simd.neg_mul_add(other.re, factor, self.im) },
+            Self { re: simd.neg_mul_add(other.im, factor, self.re), im: other.re.mul_add(factor, self.im) },
+        )
+    }
+
+    /// `self + factor * other`
+    #[inline(always)]
+    fn plus_scaled(self, factor: f32, other: Self) -> Self {
+        Self { re: other.re.mul_add(factor, self.re), im: other.im.mul_add(factor, self.im) }
+    }
+
+    /// `self - factor * other`
+    #[inline(always)]
+    fn minus_scaled(self, simd: S, factor: f32, other: Self) -> Self {
+        let factor = Vector::<S>::splat(simd, factor);
+        Self { re: simd.neg_mul_add(other.re, factor, self.re), im: simd.neg_mul_add(other.im, factor, self.im) }
+    }
+}
+
+/// The forward DFT of `R` points, in place. `R` is 2, 3, 4, 5 or 8.
+#[inline(always)]
+pub(super) fn butterfly<S: Isa, const R: usize>(simd: S, points: &mut [Complex<S>; R]) {
+    let x = points.as_mut_slice();
+    match R {
+        2 => (x[0], x[1]) = (x[0] + x[1], x[0] - x[1]),
+        3 => {
+            const SIN_THIRD: f32 = 0.866_025_4;
+            let (sum, difference) = (x[1] + x[2], x[1] - x[2]);
+            (x[1], x[2]) = x[0].plus_scaled(-0.5, sum).scaled_quarter_turns(simd, SIN_THIRD, difference);
+            x[0] = x[0] + sum;
+        }
+        4 => [x[0], x[1], x[2], x[3]] = four([x[0], x[1], x[2], x[3]]),
+        5 => {
+            const COS_FIFTH: f32 = 0.309_017;
+            const COS_TWO_FIFTHS: f32 = -0.809_017;
+            const SIN_FIFTH: f32 = 0.951_056_54;
+            const SINE_RATIO: f32 = 0.618_034; // sin(4π/5) / sin(2π/5)
+            let (outer_sum, outer_difference) = (x[1] + x[4], x[1] - x[4]);
+            let (inner_sum, inner_difference) = (x[2] + x[3], x[2] - x[3]);
+            let first = x[0].plus_scaled(COS_FIFTH, outer_sum).plus_scaled(COS_TWO_FIFTHS, inner_sum);
+            let second = x[0].plus_scaled(COS_TWO_FIFTHS, outer_sum).plus_scaled(COS_FIFTH, inner_sum);
+            let first_sines = outer_difference.plus_scaled(SINE_RATIO, inner_difference);
+            let second_sines = inner_difference.minus_scaled(simd, SINE_RATIO, outer_difference);
+            x[0] = x[0] + (outer_sum + inner_sum);
+            (x[1], x[4]) = first.scaled_quarter_turns(simd, SIN_FIFTH, first_sines);
+            (x[3], x[2]) = second.scaled_quarter_turns(simd, SIN_FIFTH, second_sines);
+        }
+        _ => {
+            use std::f32::consts::FRAC_1_SQRT_2;
+            let (d0, d1, d2, d3) = (x[0] - x[4], x[1] - x[5], x[2] - x[6], x[3] - x[7]);
+            [x[0], x[2], x[4], x[6]] = four([x[0] + x[4], x[1] + x[5], x[2] + x[6], x[3] + x[7]]);
+            let (near, far) = d0.quarter_turns(d2);
+            // The eighth turns, with their factor √½ left to the fused multiply-adds below.
+            let (sum, difference) = (d1 + d3, d1 - d3);
+            let (near_odd, far_odd) = difference.quarter_turns(sum);
+            (x[1], x[5]) =
+                (near.plus_scaled(FRAC_1_SQRT_2, near_odd), near.minus_scaled(simd, FRAC_1_SQRT_2, near_odd));
+            (x[7], x[3]) = (far.plus_scaled(FRAC_1_SQRT_2, far_odd), far.minus_scaled(simd, FRAC_1_SQRT_2, far_odd));
+        }
+    }
+}
+
+#[inline(always)]
+fn four<S: Isa>([a, b, c, d]: [Complex<S>; 4]) -> [Complex<S>; 4] {
+    let (even, odd) = (a + c, b + d);
+    let (first, third) = (a - c).quarter_turns(b - d);
+    [even + odd, first, even - odd, third]
+}
+
+/// Bins `k` and `half - k` of the real spectrum, from the same points of the half-length complex one.
+/// `twiddle` is `-i * e^(-iπk / half)`. The second result is conjugated.
+#[inline(always)]
+pub(super) fn untangle<S: Isa>(simd: S, low: Complex<S>, high: Complex<S>, twiddle: Complex<S>) -> [Complex<S>; 2] {
+    let even = Complex::<S> { re: low.re + high.re, im: low.im - high.im };
+    let odd = Complex::<S> { re: low.re - high.re, im: low.im + high.im }.times(simd, twiddle);
+    [even + odd, even - odd]
+}

@@ -1,0 +1,178 @@
+//! The kernel for one frame: each vector holds consecutive points of it.
+
+use super::{
+    Bins, Window,
+    butterfly::{Complex, butterfly, untangle},
+    passes::{Points, run_pass},
+    tables::{BLOCK, Tables, place},
+};
+use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, load, store};
+
+/// The points, then the real and the imaginary parts of their spectrum, each with room for a vector's overhang.
+pub(super) fn scratch_len(half: usize) -> usize {
+    4 * half + 2 * MAX_LANES
+}
+
+#[inline(always)]
+unsafe fn load_block<S: Isa>(simd: S, at: *const f32) -> Complex<S> {
+    // SAFETY: the caller points into the real parts of a whole block.
+    unsafe { Complex { re: load(simd, at), im: load(simd, at.add(BLOCK)) } }
+}
+
+/// Points in scratch. With `WINDOWING`, loads come from the frame instead, times the window.
+#[derive(Clone, Copy)]
+struct Blocks<S, const WINDOWING: bool> {
+    simd: S,
+    points: *mut f32,
+    frame: *const f32,
+    window: *const f32,
+    /// Samples of the frame that fill whole blocks.
+    whole: usize,
+    /// The rest of the frame, with zeros up to a block.
+    rest: *const f32,
+}
+
+impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
+    const STEP: usize = S::LANES;
+
+    #[inline(always)]
+    unsafe fn load(self, block: usize, within: usize) -> Complex<S> {
+        let first = 2 * block;
+        // SAFETY: scratch and window have a block for every point, and only whole blocks are read from the frame.
+        unsafe {
+            if !WINDOWING {
+                return load_block(self.simd, self.points.add(first + within));
+            }
+            if first > self.whole {
+                return Complex::zero(self.simd);
+            }
+            let samples = if first < self.whole { self.frame.add(first) } else { self.rest };
+            let (even, odd) = self.simd.load_pairs(samples.add(2 * within));
+            let window = load_block(self.simd, self.window.add(first + within));
+            Complex { re: even * window.re, im: odd * window.im }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, block: usize, within: usize, value: Complex<S>) {
+        // SAFETY: scratch has a block for every point.
+        unsafe {
+            store::<S>(self.points.add(2 * block + within), value.re);
+            store::<S>(self.points.add(2 * block + within + BLOCK), value.im);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn twiddle(self, at: *const f32) -> Complex<S> {
+        // SAFETY: the trait's contract.
+        unsafe { load_block(self.simd, at) }
+    }
+}
+
+/// The spectrum of `frame` times `window`. Samples past the end of `frame` count as zeros.
+#[inline(always)]
+pub(super) fn spectrum<S: Isa>(
+    simd: S,
+    tables: &Tables,
+    (frame, window): (&[f32], &Window),
+    bins: Bins,
+    out: &mut [f32],
+    scratch: &mut [f32],
+) {
+    let half = tables.half;
+    assert!(window.weights.len() == 2 * half && frame.len() <= 2 * half);
+    assert!(scratch.len() >= scratch_len(half) && out.len() == bins.values(2 * half));
+    let (whole_blocks, last_samples) = frame.as_chunks::<{ 2 * BLOCK }>();
+    let mut rest = [0.0; 2 * BLOCK];
+    if !last_samples.is_empty() {
+        rest[..last_samples.len()].copy_from_slice(last_samples);
+    }
+    let (points, whole) = (scratch.as_mut_ptr(), whole_blocks.len() * 2 * BLOCK);
+    let (frame, window, rest) = (frame.as_ptr(), window.weights.as_ptr(), rest.as_ptr());
+    // SAFETY: the assertions above give every buffer the size that these tables need.
+    unsafe {
+        run_pass(simd, &tables.passes[0], Blocks::<S, true> { simd, points, frame, window, whole, rest }, half);
+        for pass in &tables.passes[1..] {
+            run_pass(simd, pass, Blocks::<S, false> { simd, points, frame, window, whole, rest }, half);
+        }
+        let (re, im) = (points.add(2 * half), points.add(3 * half + MAX_LANES));
+        last_pass(simd, tables, points, re, im);
+        match bins {
+            Bins::Complex => real_spectrum::<S, true, false>(simd, tables, re, im, out),
+            Bins::Magnitude => real_spectrum::<S, false, true>(simd, tables, re, im, out),
+            Bins::Power => real_spectrum::<S, false, false>(simd, tables, re, im, out),
+        }
+    }
+}
+
+/// The radix-8 pass within each block. Transposing puts one block in each lane, and the bins in their natural order.
+#[inline(always)]
+unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *mut f32, im: *mut f32) {
+    let blocks = tables.half / BLOCK;
+    for vector in 0..blocks.div_ceil(S::LANES) {
+        // The last vector overlaps the one before. With fewer blocks than lanes, each store's overhang is overwritten.
+        let bin = (vector * S::LANES).min(blocks.saturating_sub(S::LANES));
+        // SAFETY: `block_of_bin` is at least a vector long and names whole blocks; `re` and `im` allow an overhang.
+        unsafe {
+            let starts = tables.block_of_bin.as_ptr().add(bin);
+            let block = |lane: usize| points.add(2 * *starts.add(lane) as usize);
+            let mut legs = [Complex::zero(simd); BLOCK];
+            for first in [0, 4] {
+                let real = simd.load_columns(|lane| block(lane).add(first));
+                let imaginary = simd.load_columns(|lane| block(lane).add(first + BLOCK));
+                for leg in 0..4 {
+                    legs[first + leg] = Complex { re: real[leg], im: imaginary[leg] };
+                }
+            }
+            butterfly(simd, &mut legs);
+            for (leg, value) in legs.iter().enumerate() {
+                store::<S>(re.add(bin + leg * blocks), value.re);
+                store::<S>(im.add(bin + leg * blocks), value.im);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn real_spectrum<S: Isa, const COMPLEX: bool, const ROOT: bool>(
+    simd: S,
+    tables: &Tables,
+    re: *const f32,
+    im: *const f32,
+    out: &mut [f32],
+) {
+    let half = tables.half;
+    let to = out.as_mut_ptr();
+    // SAFETY: `half` is at least 16, so both vectors stay within bins 0 to `half - 1` even where they cross.
+    unsafe {
+        for vector in 0..(half / 2).div_ceil(S::LANES) {
+            let (low, high) = (vector * S::LANES + 1, half - (vector + 1) * S::LANES);
+            let [rising, falling] = untangle(
+                simd,
+                Complex { re: load(simd, re.add(low)), im: load(simd, im.add(low)) },
+                Complex { re: simd.load_reversed(re.add(high)), im: simd.load_reversed(im.add(high)) },
+                load_block(simd, tables.untangling.as_ptr().add(place(low - 1))),
+            );
+            if COMPLEX {
+                let mirrored = (simd.reversed(falling.re), -simd.reversed(falling.im));
+                for (bin, (re, im)) in [(low, (rising.re, rising.im)), (high, mirrored)] {
+                    let (first, second) = re.interleave(im);
+                    store::<S>(to.add(2 * bin), first);
+                    store::<S>(to.add(2 * bin + S::LANES), second);
+                }
+            } else {
+                let (rising, falling) = (rising.power(), falling.power());
+                store::<S>(to.add(low), if ROOT { rising.sqrt() } else { rising });
+                store::<S>(to.add(high), simd.reversed(if ROOT { falling.sqrt() } else { falling }));
+            }
+        }
+        // The window carries the factor ½ that `untangle` needs, and these two bins do not.
+        for (bin, value) in [(0, 2.0 * (*re + *im)), (half, 2.0 * (*re - *im))] {
+            if COMPLEX {
+                (*to.add(2 * bin), *to.add(2 * bin + 1)) = (value, 0.0);
+            } else {
+                *to.add(bin) = if ROOT { (value * value).sqrt() } else { value * value };
+            }
+        }
+    }
+}

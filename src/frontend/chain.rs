@@ -1,0 +1,241 @@
+//! Steps in a row, each with a short queue in front of it. Rows flow through in blocks that fit the cache.
+
+use std::ops::Range;
+
+use super::{Sample, queue::Queue};
+use crate::{
+    dsp::steps::{State, Step},
+    error::Result,
+    limits,
+};
+
+/// Values that move from one step to the next at a time.
+const BLOCK_VALUES: usize = 2560;
+
+#[derive(Debug)]
+struct Link {
+    step: Box<dyn Step>,
+    width_in: usize,
+    width_out: usize,
+    group: i64,
+    /// The most rows that come in, and that go out, at a time.
+    block_in: usize,
+    block_out: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Chain {
+    links: Vec<Link>,
+    width_in: usize,
+}
+
+/// The rows that a step gave for the previous window, some of which this window has too.
+#[derive(Debug, Default)]
+struct Memo {
+    rows: Vec<f32>,
+    known: Range<i64>,
+}
+
+/// One caller's progress through a link.
+#[derive(Debug)]
+pub(super) struct Progress {
+    queue: Queue,
+    done: i64,
+    state: State,
+    memo: Option<Memo>,
+}
+
+/// How much of what could be computed has to be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Urgency {
+    /// More input follows at once, so only whole groups.
+    Groups,
+    Ready,
+    /// The signal has ended.
+    Everything,
+}
+
+/// Overlapping windows of one signal: the link that makes their frames, and which frames a window shares with the next.
+#[derive(Clone, Debug)]
+pub(super) struct Sharing {
+    link: usize,
+    frames: usize,
+    /// The later window's numbers for the shared frames, and how much larger they are in the earlier one.
+    shared: Range<i64>,
+    shift: i64,
+}
+
+impl Chain {
+    pub fn new(width_in: usize) -> Self {
+        Self { links: Vec::new(), width_in }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty()
+    }
+
+    pub fn append(&mut self, step: Box<dyn Step>, width_out: usize) -> Result<()> {
+        let first = (self.width_in, (BLOCK_VALUES / self.width_in).max(1));
+        let (width_in, block_in) = self.links.last().map_or(first, |link| (link.width_out, link.block_out));
+        let group = step.group();
+        let block_out = (BLOCK_VALUES / width_out / group).max(1) * group;
+        self.links.push(Link { step, width_in, width_out, group: group as i64, block_in, block_out });
+        let held = self.links.iter().map(|link| link.step.context().saturating_mul(link.width_in));
+        limits::check(
+            "the number of values held as context",
+            held.fold(0, usize::saturating_add),
+            limits::CONTEXT_VALUES,
+        )
+    }
+
+    pub fn width_out(&self) -> usize {
+        self.links.last().map_or(self.width_in, |link| link.width_out)
+    }
+
+    pub fn count(&self, total: i64) -> Option<i64> {
+        self.links.iter().try_fold(total, |rows, link| link.step.count(rows.min(super::plan::LONGEST)))
+    }
+
+    pub fn ready(&self, seen: i64) -> i64 {
+        self.links.iter().fold(seen, |rows, link| link.step.ready(rows.min(super::plan::LONGEST)))
+    }
+
+    /// Input rows for each output row.
+    pub fn pace(&self) -> f64 {
+        self.links
+            .iter()
+            .map(|link| link.step.pace())
+            .map(|(rows_in, rows_out)| rows_in as f64 / rows_out as f64)
+            .product()
+    }
+
+    /// At least as many rows as `rows_in` more can make ready, or as the end of the signal can after them.
+    pub fn most_rows(&self, rows_in: usize) -> i64 {
+        self.links.iter().fold(rows_in as i64, |rows, link| {
+            let rows = rows.saturating_add(link.step.context() as i64).min(super::plan::LONGEST);
+            link.step.count(rows).unwrap_or(0).max(link.step.ready(rows)) + 1
+        })
+    }
+
+    pub fn start(&self) -> Vec<Progress> {
+        let progress = |link: &Link| {
+            let context = link.step.context();
+            // Spare room of at least the context's size keeps the cost of moving it up in proportion.
+            let queue = Queue::new(link.width_in, context + link.block_in.max(context));
+            Progress { queue, done: 0, state: link.step.state(link.width_in), memo: None }
+        };
+        self.links.iter().map(progress).collect()
+    }
+
+    pub fn restart(progress: &mut [Progress]) {
+        for link in progress {
+            link.queue.clear();
+            link.done = 0;
+        }
+    }
+
+    /// The rows that have gone in, and that have come out.
+    pub fn position(progress: &[Progress]) -> (i64, i64) {
+        (progress.first().map_or(0, |first| first.queue.seen()), progress.last().map_or(0, |last| last.done))
+    }
+
+    /// Feeds `input` and writes what comes out to the start of `out`, which the caller has measured.
+    pub fn push<T: Sample>(
+        &self,
+        progress: &mut [Progress],
+        input: &[T],
+        mut out: &mut [f32],
+        last: Urgency,
+    ) -> Result<()> {
+        let link = &self.links[0];
+        let mut blocks = input.chunks(link.block_in * link.width_in);
+        loop {
+            if let Some(block) = blocks.next() {
+                let Progress { queue, done, .. } = &mut progress[0];
+                let rows = if link.width_in == 1 { block.len() } else { block.len() / link.width_in };
+                T::convert(block, queue.append(rows, || link.step.oldest_needed(*done))?);
+            }
+            if blocks.len() == 0 {
+                return drain(&self.links, progress, &mut out, last);
+            }
+            drain(&self.links, progress, &mut out, Urgency::Groups)?;
+        }
+    }
+
+    /// What windows of `length` rows, `hop` apart, share; `None` if nothing.
+    pub fn sharing(&self, length: usize, hop: usize) -> Option<Sharing> {
+        let (mut inside, mut total) = (0..length as i64, length as i64);
+        for (index, link) in self.links.iter().enumerate() {
+            (inside, total) = (link.step.steady(inside), link.step.count(total)?);
+            let (frame_hop, per) = link.step.pace();
+            if link.width_out > 1 || frame_hop != per {
+                let shift = (hop as u64 / frame_hop) as i64;
+                let shared = inside.start..inside.end.min(total) - shift;
+                let aligned = (hop as u64).is_multiple_of(frame_hop) && !shared.is_empty();
+                return aligned.then_some(Sharing { link: index, frames: total as usize, shared, shift });
+            }
+        }
+        None
+    }
+
+    /// Readies the memo for the next window, which `follows` the last one by the hop or else starts afresh.
+    pub fn next_window(&self, progress: &mut [Progress], sharing: &Sharing, follows: bool) -> Result<()> {
+        let width = self.links[sharing.link].width_out;
+        let memo = progress[sharing.link].memo.get_or_insert_default();
+        limits::resize(&mut memo.rows, sharing.frames.saturating_mul(width))?;
+        memo.known = if follows { sharing.shared.clone() } else { 0..0 };
+        if follows {
+            let at = |row: i64| row as usize * width;
+            let Range { start, end } = sharing.shared;
+            memo.rows.copy_within(at(start + sharing.shift)..at(end + sharing.shift), at(start));
+        }
+        Ok(())
+    }
+}
+
+fn drain(links: &[Link], progress: &mut [Progress], out: &mut &mut [f32], urgency: Urgency) -> Result<()> {
+    let ([link, later_links @ ..], [own, later @ ..]) = (links, progress) else { return Ok(()) };
+    let seen = own.queue.seen();
+    let mut end = match urgency {
+        Urgency::Everything => link.step.count(seen).unwrap_or(0),
+        _ => link.step.ready(seen),
+    };
+    if urgency == Urgency::Groups && link.group > 1 {
+        end -= (end - own.done) % link.group;
+    }
+    while own.done < end {
+        let rows = (end - own.done).min(link.block_out as i64) as usize;
+        let block = match (later_links.first(), later.first_mut()) {
+            (Some(next), Some(Progress { queue, done, .. })) => {
+                queue.append(rows, || next.step.oldest_needed(*done))?
+            }
+            _ => out.split_off_mut(..rows * link.width_out).unwrap_or_default(),
+        };
+        own.compute(link, block);
+        own.done += rows as i64;
+        if !later.is_empty() && (own.done < end || urgency == Urgency::Groups) {
+            drain(later_links, later, out, Urgency::Groups)?;
+        }
+    }
+    if later.is_empty() || urgency == Urgency::Groups { Ok(()) } else { drain(later_links, later, out, urgency) }
+}
+
+impl Progress {
+    fn compute(&mut self, link: &Link, out: &mut [f32]) {
+        let (input, first, width) = (self.queue.rows(), self.done, link.width_out);
+        let Some(memo) = &mut self.memo else { return link.step.run(&input, first, out, &mut self.state) };
+        let end = first + (out.len() / width) as i64;
+        let at = |row: i64| row as usize * width;
+        for missing in [first..memo.known.start.min(end), memo.known.end.max(first)..end] {
+            if !missing.is_empty() {
+                link.step.run(
+                    &input,
+                    missing.start,
+                    &mut memo.rows[at(missing.start)..at(missing.end)],
+                    &mut self.state,
+                );
+            }
+        }
+        out.copy_from_slice(&memo.rows[at(first)..at(end)]);
+    }
+}

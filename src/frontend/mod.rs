@@ -1,0 +1,10 @@
+//! Plans a list of stages and runs it. A whole clip is a stream that is pushed once and finished, so both have one path.
+
+mod chain;
+mod plan;
+mod planner;
+mod queue;
+mod sample;
+
+pub(crate) use plan::{Plan, Workspace};
+pub use sample::Sample;

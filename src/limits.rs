@@ -1,0 +1,35 @@
+//! The front end's limits. `docs/limits.md` states them to users.
+
+use crate::error::{Result, over_limit};
+
+pub(crate) const FFT_LENGTH: usize = 1 << 17;
+pub(crate) const HOP: usize = 1 << 24;
+pub(crate) const BANDS: usize = 4096;
+/// Weights of all the matrices of one recipe, zeros included.
+pub(crate) const MATRIX_WEIGHTS: usize = 1 << 25;
+/// Values that the steps of one recipe hold back as context.
+pub(crate) const CONTEXT_VALUES: usize = 1 << 24;
+pub(crate) const DELTA_WIDTH: usize = 513;
+pub(crate) const PADDED_LENGTH: usize = 1 << 27;
+/// Values that one call returns, or holds between steps.
+pub(crate) const VALUES: usize = 1 << 30;
+pub(crate) const SAMPLE_RATE: usize = 768_000;
+pub(crate) const RESAMPLING_RATIO: usize = 256;
+pub(crate) const RESAMPLING_TAPS: usize = 1 << 16;
+pub(crate) const CHANNELS: usize = 256;
+pub(crate) const SETTINGS_BYTES: usize = 16 << 20;
+pub(crate) const RECIPE_STEPS: usize = 64;
+
+pub(crate) fn check(what: &str, value: usize, limit: usize) -> Result<()> {
+    if value > limit { Err(over_limit!("{what} is {value}, past the limit of {limit}")) } else { Ok(()) }
+}
+
+/// Makes `values` `len` long, with an error in place of an abort when that is too much.
+pub(crate) fn resize<T: Copy + Default>(values: &mut Vec<T>, len: usize) -> Result<()> {
+    check("the number of values to hold at once", len, VALUES)?;
+    values
+        .try_reserve(len.saturating_sub(values.len()))
+        .map_err(|_| over_limit!("{len} values are past the limit of this process's memory"))?;
+    values.resize(len, T::default());
+    Ok(())
+}

@@ -1,1 +1,38 @@
-//! ops
+//! Operators and their kernels, one family per file. They belong to no model format.
+//!
+//! Each operator's comment lists its inputs; `?` marks one that may be left out. An axis may count from the end.
+
+pub(crate) mod binary;
+pub(crate) mod blocks;
+pub(crate) mod broadcast;
+pub(crate) mod cache;
+pub(crate) mod conv;
+pub(crate) mod copy;
+pub(crate) mod ctc;
+mod depthwise;
+#[cfg(any(feature = "tflite", feature = "onnx"))]
+pub(crate) mod extra;
+pub(crate) mod fourier;
+pub(crate) mod gather;
+pub(crate) mod gemm;
+pub(crate) mod image;
+#[cfg(any(feature = "tflite", feature = "onnx"))]
+pub(crate) mod int8;
+pub(crate) mod join;
+pub(crate) mod list;
+pub(crate) mod matmul;
+pub(crate) mod normalize;
+pub(crate) mod pad;
+pub(crate) mod pool;
+pub(crate) mod recurrent;
+pub(crate) mod reduce;
+pub(crate) mod search;
+pub(crate) mod sequence;
+pub(crate) mod shape;
+pub(crate) mod signal;
+pub(crate) mod slice;
+pub(crate) mod state;
+pub(crate) mod transposed_conv;
+pub(crate) mod unary;
+pub(crate) mod vector;
+pub(crate) mod window;

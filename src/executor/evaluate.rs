@@ -82,6 +82,8 @@ pub(crate) struct Probe {
     pub slots: Vec<Slot>,
     /// The nodes that refused their inputs, by index. What follows from them stays unknown.
     pub failures: Vec<(usize, Error)>,
+    /// Whether some shape depends on the data, and is only a likely one.
+    pub guessed: bool,
 }
 
 impl Probe {
@@ -94,7 +96,7 @@ impl Probe {
 /// Follows types through a graph, computing only what depends on shapes. `length` is [`Inputs::probe`].
 pub(crate) fn probe(graph: &Graph, types: &[Option<TensorType>], length: usize) -> Probe {
     let mut context = Context::new(64 << 20, 10_000);
-    let mut found = Probe { slots: slots_of(graph), failures: Vec::new() };
+    let mut found = Probe { slots: slots_of(graph), failures: Vec::new(), guessed: false };
     for (id, ty) in graph.inputs.iter().zip(types) {
         found.slots[id.index()] = ty.clone().map(|ty| Slot::new(ty, Place::Nowhere)).unwrap_or_default();
     }
@@ -102,7 +104,7 @@ pub(crate) fn probe(graph: &Graph, types: &[Option<TensorType>], length: usize) 
         if node.inputs.iter().any(|&id| id != ValueId::NONE && found.ty(id).is_none()) {
             continue;
         }
-        match follow(node, &found.slots, length, &mut context) {
+        match follow(node, &mut found, length, &mut context) {
             Ok(slots) => node.outputs.iter().zip(slots).for_each(|(id, slot)| found.slots[id.index()] = slot),
             Err(error) => found.failures.push((index, error)),
         }
@@ -110,13 +112,14 @@ pub(crate) fn probe(graph: &Graph, types: &[Option<TensorType>], length: usize) 
     found
 }
 
-fn follow(node: &Node, slots: &[Slot], length: usize, context: &mut Context) -> Result<Vec<Slot>> {
+fn follow(node: &Node, found: &mut Probe, length: usize, context: &mut Context) -> Result<Vec<Slot>> {
     let budget = context.budget.clone();
-    let mut inputs = Inputs::new(slots, &node.inputs, &[], Some(&budget));
+    let mut inputs = Inputs::new(&found.slots, &node.inputs, &[], Some(&budget));
     inputs.probe = Some(length);
     let prepared = prepare(node, &inputs)?;
     if is_fixed(node, &inputs, &prepared) {
         return Ok(compute(node, &inputs, prepared, context)?.into_iter().map(Slot::from).collect());
     }
+    found.guessed |= matches!(prepared.work, Work::Resize(_));
     Ok(prepared.outputs.into_iter().map(|ty| Slot::new(ty, Place::Nowhere)).collect())
 }

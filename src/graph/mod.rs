@@ -47,12 +47,12 @@ impl ValueId {
 }
 
 /// The node of the model file that a node was made from.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub name: Box<str>,
     pub operator: Arc<str>,
-    /// The cargo feature that brings the operator.
-    pub feature: Option<&'static str>,
+    /// The cargo features that bring the operator.
+    pub features: Vec<&'static str>,
 }
 
 impl fmt::Display for Origin {

@@ -18,6 +18,11 @@ pub(crate) trait Operator: Any + Send + Sync {
     fn subgraphs(&self) -> Vec<&Graph> {
         Vec::new()
     }
+
+    /// The size of the weights that it holds itself, and does not take as inputs.
+    fn weight_bytes(&self) -> usize {
+        0
+    }
 }
 
 /// What the rewriter and the executor may assume of an operator.

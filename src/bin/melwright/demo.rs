@@ -1,8 +1,49 @@
 //! `melwright demo`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`demo` is not built yet")
+use anyhow::Result;
+use melwright::{Audio, ModelOptions};
+
+const MODEL: &[u8] = include_bytes!("../../../assets/digits_ctc.pb");
+const CLIP: &[u8] = include_bytes!("../../../assets/digits.wav");
+const SAMPLE_RATE: u32 = 16_000;
+
+/// Recognise spoken digits with a built-in TensorFlow 1.4 graph, which knows synthetic voices only
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  espeak-ng -w digits.wav 'four two' && melwright demo digits.wav")]
+pub struct Args {
+    /// An audio file to use in place of the built-in clip
+    audio: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let wav = match &args.audio {
+        Some(path) => Audio::open(path)?.resampled(SAMPLE_RATE)?.to_wav_bytes()?,
+        None => CLIP.to_vec(),
+    };
+    let model = ModelOptions::new().outputs(["digits"]).load_bytes(MODEL)?;
+    let mut session = model.session();
+    session.set_input_bytes("wav", &wav)?;
+    let start = Instant::now();
+    session.run()?;
+    let mut time = start.elapsed();
+    if time < Duration::from_millis(100) {
+        time = time.min(crate::bench::model::best_run(&mut session, Duration::from_millis(20))?);
+    }
+    let digits: Vec<_> = session.output("digits")?.values::<i64>()?.iter().map(i64::to_string).collect();
+
+    let mut out = io::stdout().lock();
+    writeln!(out, "Digits:    {}", if digits.is_empty() { "none heard".into() } else { digits.join(" ") })?;
+    writeln!(out, "Model:     digits_ctc.pb, frozen by TensorFlow 1.4 and unedited; it knows synthetic voices only")?;
+    for front_end in model.front_ends() {
+        writeln!(out, "Front end: {front_end}")?;
+    }
+    writeln!(out, "SIMD:      {}", melwright::simd_path())?;
+    writeln!(out, "Time:      {:.2} ms, from the WAV file's bytes to the digits", time.as_secs_f64() * 1e3)?;
+    Ok(())
 }

@@ -1,0 +1,81 @@
+//! `melwright run`.
+
+pub mod tensors;
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, ensure};
+use melwright::{ModelOptions, Session};
+use tensors::{Binding, binding};
+
+use crate::output::{Staged, printable};
+
+/// Run a model once on tensors from files
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  melwright run digits_ctc.pb --input wav=speech.wav --output digits=digits.npy")]
+pub struct Args {
+    /// A frozen TensorFlow graph, a TFLite model or an ONNX model
+    model: PathBuf,
+    /// A tensor to feed, anywhere in the graph. A .npy file is an array; any other file is the bytes of a string
+    #[arg(long = "input", value_name = "NAME=FILE", value_parser = binding, num_args = 1..)]
+    inputs: Vec<Binding>,
+    /// A tensor to fetch, anywhere in the graph, and its .npy file. With none, the model's outputs are printed
+    #[arg(long = "output", value_name = "NAME=FILE", value_parser = binding, num_args = 1..)]
+    outputs: Vec<Binding>,
+    #[command(flatten)]
+    tuning: Tuning,
+}
+
+/// How a model is loaded.
+#[derive(clap::Args)]
+pub struct Tuning {
+    /// Run every operator by itself, with no native front end and no merged layers
+    #[arg(long)]
+    no_fuse: bool,
+    /// The most memory for tensors [default: 1024]
+    #[arg(long, value_name = "MIB")]
+    memory_limit: Option<usize>,
+    /// The most iterations of all loops in one run [default: 1000000]
+    #[arg(long, value_name = "COUNT")]
+    loop_limit: Option<u64>,
+}
+
+/// Loads a model, and gives a session with its inputs set.
+pub fn start(model: &Path, inputs: &[Binding], outputs: Vec<String>, tuning: &Tuning) -> Result<Session> {
+    let mut options = ModelOptions::new().inputs(inputs.iter().map(|input| &input.name)).outputs(outputs).fuse(!tuning.no_fuse);
+    if let Some(mebibytes) = tuning.memory_limit {
+        options = options.memory_limit(mebibytes.saturating_mul(1 << 20));
+    }
+    if let Some(iterations) = tuning.loop_limit {
+        options = options.loop_limit(iterations);
+    }
+    let model = options.load_file(model)?;
+    let mut session = model.session();
+    for (input, Binding { file, .. }) in model.inputs().iter().zip(inputs) {
+        tensors::feed(&mut session, input, file)?;
+    }
+    Ok(session)
+}
+
+pub fn run(args: Args) -> Result<()> {
+    for (index, Binding { file, .. }) in args.outputs.iter().enumerate() {
+        ensure!(args.outputs[..index].iter().all(|other| other.file != *file), "two outputs go to {}", file.display());
+        ensure!(!file.is_dir(), "cannot write {}: it is a folder", file.display());
+    }
+    let names = args.outputs.iter().map(|output| output.name.clone()).collect();
+    let mut session = start(&args.model, &args.inputs, names, &args.tuning)?;
+    session.run()?;
+    if args.outputs.is_empty() {
+        for output in session.model().outputs() {
+            let tensor = session.output(&output.name)?;
+            let (name, data_type, shape) = (printable(&output.name), tensor.data_type(), tensor.shape());
+            writeln!(io::stdout(), "{name}: {data_type} {shape:?}\n{}", tensors::show(tensor)?)?;
+        }
+    }
+    let stage = |output: &Binding| Staged::write(&output.file, |to| tensors::write(session.output(&output.name)?, to));
+    let staged = args.outputs.iter().map(stage).collect::<Result<Vec<_>>>()?;
+    staged.into_iter().try_for_each(Staged::publish)
+}

@@ -81,7 +81,13 @@ fn is_true(ty: &TensorType, bytes: &[u8]) -> Result<bool> {
 }
 
 /// Sets some of a frame's inputs. Its input 0 is the node's input `first`.
-fn pass(inputs: &Inputs, first: usize, frame: &mut Frame, range: std::ops::Range<usize>, budget: &Budget) -> Result<()> {
+fn pass(
+    inputs: &Inputs,
+    first: usize,
+    frame: &mut Frame,
+    range: std::ops::Range<usize>,
+    budget: &Budget,
+) -> Result<()> {
     range.into_iter().try_for_each(|index| {
         frame.set_input(index, &inputs.slot(first + index).ty, inputs.bytes(first + index), budget)
     })

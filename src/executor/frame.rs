@@ -96,11 +96,11 @@ impl Frame {
         let mut next = 0;
         while let Some(step) = self.steps.get(next) {
             let node = step.node;
-            let outcome = match step.assumptions_hold(&self.slots, &self.pool.buffers) || self.prepare_again(next, context)
-            {
-                true => self.execute(next, context),
-                false => Ok(self.forget_from(node)),
-            };
+            let outcome =
+                match step.assumptions_hold(&self.slots, &self.pool.buffers) || self.prepare_again(next, context) {
+                    true => self.execute(next, context),
+                    false => Ok(self.forget_from(node)),
+                };
             outcome.map_err(|error| error.within(&self.graph.nodes[node].origin))?;
             next += 1;
         }
@@ -210,7 +210,13 @@ impl Frame {
         self.execute(self.steps.len() - 1, context)
     }
 
-    fn assign_buffers(&mut self, step: &mut Step, node: &Node, prepared: Prepared, budget: &Budget) -> Result<Vec<Slot>> {
+    fn assign_buffers(
+        &mut self,
+        step: &mut Step,
+        node: &Node,
+        prepared: Prepared,
+        budget: &Budget,
+    ) -> Result<Vec<Slot>> {
         let Prepared { mut outputs, work, scratch } = prepared;
         step.resizes = matches!(work, Work::Resize(_));
         if step.resizes {
@@ -234,9 +240,11 @@ impl Frame {
     /// The buffer of a node's first input, if nothing else needs it.
     fn overwritable(&self, node: &Node, index: usize) -> Option<usize> {
         let Place::Pool { buffer, offset: 0 } = self.slots[node.input(0).index()].place else { return None };
-        let shares = |id: &ValueId| matches!(self.slots[id.index()].place, Place::Pool { buffer: b, .. } if b == buffer);
+        let shares =
+            |id: &ValueId| matches!(self.slots[id.index()].place, Place::Pool { buffer: b, .. } if b == buffer);
         let kept_input = (self.expendable..self.graph.inputs.len()).contains(&buffer);
-        (self.pool.is_free_after(buffer, index) && !kept_input && !node.inputs[1..].iter().any(shares)).then_some(buffer)
+        (self.pool.is_free_after(buffer, index) && !kept_input && !node.inputs[1..].iter().any(shares))
+            .then_some(buffer)
     }
 }
 

@@ -72,9 +72,9 @@ impl Format {
     pub(crate) fn of(bytes: &[u8]) -> Result<Self> {
         let head = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
         let mut lines = head.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
-        let first_word = lines.find(|line| !line.is_empty() && !line.starts_with('#')).and_then(|line| {
-            line.split_once(['{', ':']).map(|(word, _)| word.trim_end())
-        });
+        let first_word = lines
+            .find(|line| !line.is_empty() && !line.starts_with('#'))
+            .and_then(|line| line.split_once(['{', ':']).map(|(word, _)| word.trim_end()));
         match bytes {
             [] => Err(invalid!("the file is empty")),
             [_, _, _, _, b'T', b'F', b'L', b'3', ..] => Ok(Self::TfLite),

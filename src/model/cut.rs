@@ -15,12 +15,12 @@ use crate::{
 pub(super) fn find<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone, what: &str) -> Result<usize> {
     let bare = |name| str::strip_suffix(name, ":0").unwrap_or(name);
     let found = known.clone().position(|known| known == name);
-    found.or_else(|| known.clone().position(|known| bare(known) == name.strip_suffix(":0").unwrap_or(name))).ok_or_else(|| {
-        match &nearest(name, known, 3)[..] {
+    found.or_else(|| known.clone().position(|known| bare(known) == name.strip_suffix(":0").unwrap_or(name))).ok_or_else(
+        || match &nearest(name, known, 3)[..] {
             [] => invalid!("the model has no {what} `{name}`, nor any other"),
             names => invalid!("the model has no {what} `{name}`; the nearest are `{}`", names.join("`, `")),
-        }
-    })
+        },
+    )
 }
 
 pub(super) struct Cut {
@@ -54,11 +54,13 @@ impl Cut {
     pub(super) fn new(mut graph: Graph, tensors: &[Named], options: &ModelOptions) -> Result<Self> {
         let by_value: HashMap<_, _> = tensors.iter().rev().map(|tensor| (tensor.value, tensor)).collect();
         let named = |ids: &[ValueId]| -> Result<Vec<Named>> {
-            let name = |id| by_value.get(id).copied().cloned().ok_or_else(|| invalid!("an input or output has no name"));
+            let name =
+                |id| by_value.get(id).copied().cloned().ok_or_else(|| invalid!("an input or output has no name"));
             ids.iter().map(name).collect()
         };
         let (own, fed) = (named(&graph.inputs)?, choose(&options.inputs, tensors)?);
-        let outputs = if options.outputs.is_empty() { named(&graph.outputs) } else { choose(&options.outputs, tensors) }?;
+        let outputs =
+            if options.outputs.is_empty() { named(&graph.outputs) } else { choose(&options.outputs, tensors) }?;
         ensure!(!outputs.is_empty(), "the model has no outputs");
         for (index, input) in fed.iter().enumerate() {
             ensure!(fed[..index].iter().all(|other| other.value != input.value), "`{}` is fed twice", input.name);
@@ -76,7 +78,9 @@ impl Cut {
 
         let (uses, keep_all) = (graph.use_counts(), options.inputs.is_empty() && options.outputs.is_empty());
         inputs.iter_mut().for_each(|(input, _)| input.value = fresh[&input.value]);
-        inputs.extend(own.into_iter().filter(|input| keep_all || uses[input.value.index()] > 0).map(|input| (input, true)));
+        inputs.extend(
+            own.into_iter().filter(|input| keep_all || uses[input.value.index()] > 0).map(|input| (input, true)),
+        );
         graph.inputs = inputs.iter().map(|(input, _)| input.value).collect();
         check_order(&graph)?;
         Ok(Self { graph, inputs, outputs })

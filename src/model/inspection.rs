@@ -57,7 +57,9 @@ impl fmt::Display for UnsupportedOperator {
         }
         write!(formatter, ": {}", self.reasons.join("; "))?;
         match (&self.feed_instead, &self.fetch_instead) {
-            (Some(later), Some(earlier)) => write!(formatter, ". To go without it, feed `{later}` or fetch `{earlier}`"),
+            (Some(later), Some(earlier)) => {
+                write!(formatter, ". To go without it, feed `{later}` or fetch `{earlier}`")
+            }
             (Some(later), None) => write!(formatter, ". To go without it, feed `{later}`"),
             (None, Some(earlier)) => write!(formatter, ". To go without it, fetch `{earlier}`"),
             (None, None) => Ok(()),

@@ -42,7 +42,8 @@ impl Loading {
         }
         census.features.insert(format.feature());
 
-        let mut graph = rewrite::optimize(graph, options.fuse, &mut Context::new(options.memory_limit, options.loop_limit));
+        let mut graph =
+            rewrite::optimize(graph, options.fuse, &mut Context::new(options.memory_limit, options.loop_limit));
         let probes = Probes::new(&graph, &inputs.iter().map(Named::declared).collect::<Vec<_>>());
         problems.find_refused_types(&graph, &probes);
         outputs.iter_mut().zip(&graph.outputs).for_each(|(output, &id)| output.learn(probes.describe(id)));
@@ -83,14 +84,30 @@ impl Loading {
         };
         let rules = graph.inputs.iter().zip(&inputs).zip(declared).map(rules).collect();
         let graph = Arc::new(graph);
-        let loaded = Loaded { graph, inputs, rules, outputs, front_ends, variables, labels, sample_rate, memory_limit, loop_limit };
+        let loaded = Loaded {
+            graph,
+            inputs,
+            rules,
+            outputs,
+            front_ends,
+            variables,
+            labels,
+            sample_rate,
+            memory_limit,
+            loop_limit,
+        };
         Ok(Model(Arc::new(loaded)))
     }
 }
 
 fn info(Named { name, dtype, shape, quantization, .. }: Named) -> TensorInfo {
     let data_type = dtype.unwrap_or(DataType::F32);
-    TensorInfo { name, data_type, shape: if data_type == DataType::String { Some(Vec::new()) } else { shape }, quantization }
+    TensorInfo {
+        name,
+        data_type,
+        shape: if data_type == DataType::String { Some(Vec::new()) } else { shape },
+        quantization,
+    }
 }
 
 #[derive(Default)]

@@ -51,7 +51,8 @@ pub(super) fn restore(context: &mut Context, first: &[Option<Tensor>]) -> Result
 
 impl Session {
     pub(super) fn new(model: Model) -> Self {
-        let (frame, context) = (Frame::new(model.0.graph.clone(), 0), Context::new(model.0.memory_limit, model.0.loop_limit));
+        let (frame, context) =
+            (Frame::new(model.0.graph.clone(), 0), Context::new(model.0.memory_limit, model.0.loop_limit));
         Self { model, frame, context, fresh: true, done: false, staged: Vec::new() }
     }
 
@@ -102,7 +103,8 @@ impl Session {
     pub fn profile(&mut self) -> Result<Vec<OperatorTime>> {
         self.context.profile = Some(Default::default());
         let (outcome, profile) = (self.run(), self.context.profile.take());
-        let line = |(name, (time, calls)): (std::sync::Arc<str>, _)| OperatorTime { operator: name.to_string(), calls, time };
+        let line =
+            |(name, (time, calls)): (std::sync::Arc<str>, _)| OperatorTime { operator: name.to_string(), calls, time };
         let mut times = Vec::<OperatorTime>::new();
         for line in profile.into_iter().flatten().map(line) {
             times.insert(times.partition_point(|slower| slower.time > line.time), line);
@@ -120,7 +122,11 @@ impl Session {
         let (input, rules) = (&self.model.0.inputs[index], self.model.0.rules[index]);
         ensure!(dtype == input.data_type, "the input `{}` takes {}, not {dtype}", input.name, input.data_type);
         if let Some(wanted) = input.shape.as_deref().filter(|wanted| rules.declared && !fits(dtype, wanted, shape)) {
-            return Err(invalid!("the input `{}` takes the shape {}, not {shape:?}", input.name, describe_shape(wanted)));
+            return Err(invalid!(
+                "the input `{}` takes the shape {}, not {shape:?}",
+                input.name,
+                describe_shape(wanted)
+            ));
         }
         self.done = false;
         self.frame.input_mut(index, dtype, shape, &self.context.budget)
@@ -128,9 +134,14 @@ impl Session {
 
     /// Feeds mono samples in place of a WAV file, to an input that [`Model::wav_input`] accepts.
     pub(crate) fn set_samples(&mut self, index: usize, samples: &[f32], sample_rate: u32) -> Result<()> {
-        ensure!(self.model.wav_input(index).is_some(), "`{}` does not take a WAV file", self.model.0.inputs[index].name);
+        ensure!(
+            self.model.wav_input(index).is_some(),
+            "`{}` does not take a WAV file",
+            self.model.0.inputs[index].name
+        );
         self.done = false;
-        let to = elements_mut(self.frame.input_mut(index, DataType::F32, &[samples.len() + 1], &self.context.budget)?);
+        let to =
+            elements_mut(self.frame.input_mut(index, DataType::F32, &[samples.len() + 1], &self.context.budget)?);
         to[0] = sample_rate as f32;
         to[1..].copy_from_slice(samples);
         Ok(())
@@ -164,7 +175,8 @@ impl Session {
                 && !fits(input.data_type, usual, &ty.shape)
             {
                 let (name, usual) = (&input.name, describe_shape(usual));
-                return error.within(format_args!("`{name}` has the shape {usual} in the model, but is fed {:?}", ty.shape));
+                return error
+                    .within(format_args!("`{name}` has the shape {usual} in the model, but is fed {:?}", ty.shape));
             }
         }
         error
@@ -172,7 +184,8 @@ impl Session {
 }
 
 fn fits(dtype: DataType, wanted: &[Option<usize>], shape: &[usize]) -> bool {
-    let same = wanted.len() == shape.len() && wanted.iter().zip(shape).all(|(wanted, size)| wanted.is_none_or(|wanted| wanted == *size));
+    let same = wanted.len() == shape.len()
+        && wanted.iter().zip(shape).all(|(wanted, size)| wanted.is_none_or(|wanted| wanted == *size));
     same || dtype == DataType::String
 }
 

@@ -13,7 +13,7 @@ use crate::{
     Result,
     error::{ensure, invalid, unsupported},
     graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide},
-    simd::*,
+    simd::{Select as _, *},
 };
 
 /// Inputs: two tensors of one type. An exponent may be of another.
@@ -64,7 +64,9 @@ impl Operator for Binary {
             (DataType::F32, Add | Sub | Mul | Div | Max | Min | SquaredDifference | PRelu) => {
                 Prepared::new(output, move |inputs, outputs| {
                     let (a, b, to) = (inputs.get::<f32>(0), inputs.get::<f32>(1), outputs.get::<f32>(0));
-                    walk.for_each_block(|[i, j], k| dispatch!(simd => op.block(simd, &walk, &a[i..], &b[j..], &mut to[k..])));
+                    walk.for_each_block(
+                        |[i, j], k| dispatch!(simd => op.block(simd, &walk, &a[i..], &b[j..], &mut to[k..])),
+                    );
                     Ok(())
                 })
             }

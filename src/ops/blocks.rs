@@ -18,7 +18,8 @@ moves!(SpaceToBatch, |self, inputs| {
         split.extend([shape[axis + 1], block]);
     }
     split.push(volume(&input.shape[spatial + 1..]));
-    let order: Vec<_> = (1..=spatial).map(|axis| 2 * axis).chain([0]).chain((0..=spatial).map(|axis| 2 * axis + 1)).collect();
+    let order: Vec<_> =
+        (1..=spatial).map(|axis| 2 * axis).chain([0]).chain((0..=spatial).map(|axis| 2 * axis + 1)).collect();
     let output = input.with_shape(&shape)?;
     permuted(&split, &order, |_| Ok(output))
 });

@@ -81,7 +81,8 @@ impl Conv {
             return Ok(prepared?.scratch::<f32>(scratch));
         }
         // Neighbours along the last spatial axis follow each other in memory, and make one longer run.
-        let joined = windows.spans.last().filter(|span| span.dilation == 1 && groups == 1).map_or(1, |span| span.kernel);
+        let joined =
+            windows.spans.last().filter(|span| span.dilation == 1 && groups == 1).map_or(1, |span| span.kernel);
         windows.taps = windows.taps.iter().copied().step_by(joined).collect();
         let layout = Layout { groups, taps: volume(kernel) / joined, run: depth * joined, outputs };
         inputs.afford::<f32>(Packed::size(layout.taps * layout.run, outputs / groups).saturating_mul(groups))?;
@@ -99,7 +100,8 @@ impl Conv {
             let (to, scratch) = results.with_scratch::<f32, f32>(0);
             let (values, columns) = (windows.padded(inputs.get(0), 0.0, scratch), outputs / groups);
             for (group, packed) in packed.iter().enumerate() {
-                let (values, bias) = (&values[group * depth..], inputs.optional(2).map(|bias| &bias[group * columns..]));
+                let (values, bias) =
+                    (&values[group * depth..], inputs.optional(2).map(|bias| &bias[group * columns..]));
                 let rows = Rows { values, starts: Starts::Listed(&windows.starts), taps: &windows.taps };
                 packed.multiply(rows, Target { values: &mut to[group * columns..], step: outputs, bias, clamp });
             }

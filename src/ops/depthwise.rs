@@ -67,7 +67,9 @@ fn run_on<S: Isa>(simd: S, rows: &Rows, combine: Combine, target: &mut Target) {
             }
             match combine {
                 Combine::Weighted(weights) => {
-                    each_tap!(|index, total, value| value.mul_add(read(simd, weights, index * channels + channel), *total))
+                    each_tap!(
+                        |index, total, value| value.mul_add(read(simd, weights, index * channels + channel), *total)
+                    )
                 }
                 Combine::Sum => each_tap!(|_, total, value| *total + value),
                 Combine::Max => each_tap!(|_, total, value| value.max(*total)),

@@ -90,16 +90,19 @@ pub(crate) struct Gather {
 moves!(Gather, |self, inputs| {
     let (input, indices) = (inputs.ty(0)?, inputs.integer(1)?);
     let axis = if inputs.has(2) { inputs.axis(2, input.rank()) } else { resolve_axis(0, input.rank()) }?;
-    let shared = resolve_axis(self.batch_axes + i64::from(self.batch_axes < 0) * indices.rank() as i64, indices.rank() + 1)?;
+    let shared =
+        resolve_axis(self.batch_axes + i64::from(self.batch_axes < 0) * indices.rank() as i64, indices.rank() + 1)?;
     ensure!(shared <= axis && input.shape[..shared] == indices.shape[..shared], "{input} and {indices} do not match");
-    let output = input.with_shape(&[&input.shape[..axis], &indices.shape[shared..], &input.shape[axis + 1..]].concat())?;
+    let output =
+        input.with_shape(&[&input.shape[..axis], &indices.shape[shared..], &input.shape[axis + 1..]].concat())?;
     let (outer, size, inner) = input.around(axis);
     let positions = Positions::new(inputs, &[size], indices.len())?;
     // Evenly spaced rows of evenly spaced indices are a strided block, as when a signal is cut into frames.
     if let (true, 0, Some(&first)) = (positions.fixed, shared, positions.values.first()) {
         let (all, columns) = (&positions.values, indices.shape.last().copied().unwrap_or(1));
         let [down, across] = [columns, 1].map(|next| all.get(next).map_or(0, |next| next - first));
-        let regular = |(n, &at): (usize, &i64)| at == first + (n / columns) as i64 * down + (n % columns) as i64 * across;
+        let regular =
+            |(n, &at): (usize, &i64)| at == first + (n / columns) as i64 * down + (n % columns) as i64 * across;
         if all.iter().enumerate().all(regular) {
             let strides = [size as isize, down as isize, across as isize].map(|step| step * inner as isize);
             let from = Walk { start: first as usize * inner, strides: &[&strides[..], &[1]].concat() };

@@ -33,11 +33,14 @@ pub(crate) fn window_counts(spans: &[Span], with_padding: bool) -> Vec<f32> {
     let count = |span: &Span, index: usize| {
         let (low, high) = if with_padding { (-span.before, span.after) } else { (0, 0) };
         let first = index as i64 * span.stride as i64 - span.before;
-        let taps_below = |end: i64| ((end - first).max(0) as u64).div_ceil(span.dilation as u64).min(span.kernel as u64);
+        let taps_below =
+            |end: i64| ((end - first).max(0) as u64).div_ceil(span.dilation as u64).min(span.kernel as u64);
         taps_below(span.input as i64 + high).saturating_sub(taps_below(low)) as f32
     };
     let (shape, mut counts): (Vec<_>, _) = (spans.iter().map(|span| span.output).collect(), Vec::new());
-    for_each_index(&shape, &mut |index| counts.push(spans.iter().zip(index).map(|(span, &at)| count(span, at)).product()));
+    for_each_index(&shape, &mut |index| {
+        counts.push(spans.iter().zip(index).map(|(span, &at)| count(span, at)).product())
+    });
     counts
 }
 

@@ -98,12 +98,17 @@ impl Operator for Recurrent {
             (7, &[directions, 3 * units]),
         ];
         for (index, shape) in shapes.into_iter().filter(|&(index, _)| index < 3 || inputs.has(index)) {
-            ensure!(inputs.f32(index)?.shape == shape, "input {index} is {}, not of shape {shape:?}", inputs.ty(index)?);
+            ensure!(
+                inputs.f32(index)?.shape == shape,
+                "input {index} is {}, not of shape {shape:?}",
+                inputs.ty(index)?
+            );
         }
         ensure!(units > 0, "the cell has no units");
         ensure!(!inputs.has(4) || inputs.integer(4)?.len() == batch, "it needs one length for each batch entry");
         let padded = units.next_multiple_of(MAX_LANES);
-        let sizes = Sizes { cell: *cell, direction: *direction, directions, steps, batch, features, units, gates, padded };
+        let sizes =
+            Sizes { cell: *cell, direction: *direction, directions, steps, batch, features, units, gates, padded };
         inputs.afford::<f32>(Packed::size(features + units, gates * padded).saturating_mul(directions))?;
         let make = |tensors: &[Option<Tensor>; 4]| {
             let mut weights = Vec::new();
@@ -167,20 +172,28 @@ impl Sizes {
         for (index, rows) in [(5, &mut *states), (6, &mut *cells)] {
             rows.fill(0.0);
             let first = inputs.optional::<f32>(index).map_or(&[][..], |all| &all[side * batch * units..]);
-            rows.chunks_exact_mut(padded).zip(first.chunks_exact(units)).for_each(|(to, from)| to[..units].copy_from_slice(from));
+            rows.chunks_exact_mut(padded)
+                .zip(first.chunks_exact(units))
+                .for_each(|(to, from)| to[..units].copy_from_slice(from));
         }
         let length = |entry| if inputs.has(4) { inputs.element::<i64>(4, entry) } else { steps as i64 };
-        ensure!((0..batch).all(|entry| (0..=steps as i64).contains(&length(entry))), "a length is outside the sequence");
+        ensure!(
+            (0..batch).all(|entry| (0..=steps as i64).contains(&length(entry))),
+            "a length is outside the sequence"
+        );
         for step in 0..steps {
             let time = if backward { steps - 1 - step } else { step };
             let from_input = &from_input[time * batch * width..][..batch * width];
-            weights.state.multiply(Rows::dense(states, batch, padded), Target::plain(from_state, width, Some(state_bias)));
+            weights
+                .state
+                .multiply(Rows::dense(states, batch, padded), Target::plain(from_state, width, Some(state_bias)));
             if self.joint_gates() < self.gates {
                 dispatch!(simd => self.reset(simd, from_input, from_state, states, reset_states));
                 let target = Target::plain(&mut from_state[2 * padded..], width, Some(&state_bias[2 * padded..]));
                 weights.candidate.multiply(Rows::dense(reset_states, batch, padded), target);
             }
-            let all = &mut elements_mut::<f32>(outputs.tensors[0].bytes_mut())[(time * directions + side) * batch * units..];
+            let all =
+                &mut elements_mut::<f32>(outputs.tensors[0].bytes_mut())[(time * directions + side) * batch * units..];
             for (entry, to) in all.chunks_exact_mut(units).take(batch).enumerate() {
                 if time as i64 >= length(entry) {
                     to.fill(0.0);

@@ -1,8 +1,8 @@
 //! Sums, means and extremes over axes.
 
 use super::{
-    broadcast::Broadcasting,
     binary::Binary,
+    broadcast::Broadcasting,
     vector::{self, read, read_clipped, splat, write_clipped},
 };
 use crate::{
@@ -57,7 +57,8 @@ impl Operator for Reduce {
         }
         let step = kind.step();
         if inputs.real(0)?.dtype.is_float() {
-            let add = move |total, x: f64| step.of_floats(total, if kind == Reduction::Norm { x * x } else { x }, false);
+            let add =
+                move |total, x: f64| step.of_floats(total, if kind == Reduction::Norm { x * x } else { x }, false);
             return widened(output, walk, kind.start(), add, move |total| kind.finish(total, count));
         }
         let (lowest, highest) = match input.dtype {

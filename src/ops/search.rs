@@ -3,7 +3,9 @@
 use crate::{
     Result,
     error::ensure,
-    graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, Work, elements_mut, numbers::Wide, resolve_axis},
+    graph::{
+        DataType, Inputs, Operator, Prepared, Tensor, TensorType, Work, elements_mut, numbers::Wide, resolve_axis,
+    },
 };
 
 /// The index of the largest or the smallest element. Inputs: a tensor, the axis.

@@ -24,7 +24,8 @@ impl Operator for Range {
         ensure!(inputs.float(2)? != 0.0, "the step is 0");
         if like.dtype.is_integer() {
             let (start, limit, step) = (inputs.int(0)?, inputs.int(1)?, inputs.int(2)?);
-            let count = if (limit > start) == (step > 0) { limit.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
+            let count =
+                if (limit > start) == (step > 0) { limit.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
             let output = like.with_shape(&[to_size(count.try_into().unwrap_or(i64::MAX))?])?;
             return generate(output, move |index| start.wrapping_add(step.wrapping_mul(index as i64)));
         }
@@ -81,7 +82,8 @@ impl Cumulative {
             for line in 0..outer * inner {
                 let mut total = start;
                 for step in 0..count {
-                    let at = (line / inner * count + if self.reverse { count - 1 - step } else { step }) * inner + line % inner;
+                    let at = (line / inner * count + if self.reverse { count - 1 - step } else { step }) * inner
+                        + line % inner;
                     let next = join(total, inputs.element(0, at));
                     W::write(dtype, outputs.bytes(0), at, &[if self.exclusive { total } else { next }]);
                     total = next;

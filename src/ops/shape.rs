@@ -106,7 +106,8 @@ pub(crate) struct Flatten(pub i64);
 
 moves!(Flatten, |self, inputs| {
     let input = inputs.ty(0)?;
-    let axis = if self.0 == input.rank() as i64 { input.rank() } else { crate::graph::resolve_axis(self.0, input.rank())? };
+    let axis =
+        if self.0 == input.rank() as i64 { input.rank() } else { crate::graph::resolve_axis(self.0, input.rank())? };
     Prepared::view(input.with_shape(&[volume(&input.shape[..axis]), volume(&input.shape[axis..])])?)
 });
 

@@ -51,7 +51,9 @@ impl Operator for DecodeWav {
             if wanted == held {
                 to.copy_from_slice(&from[..to.len()]);
             } else {
-                to.iter_mut().enumerate().for_each(|(at, slot)| *slot = from[at / wanted * held + (at % wanted).min(held - 1)]);
+                to.iter_mut()
+                    .enumerate()
+                    .for_each(|(at, slot)| *slot = from[at / wanted * held + (at % wanted).min(held - 1)]);
             }
             silence.fill(0.0);
             if outputs.tensors.len() > 1 {
@@ -103,8 +105,10 @@ impl Operator for AudioSpectrogram {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         let input = inputs.f32(0)?;
         let &[samples, channels] = &input.shape[..] else { return Err(invalid!("{input} is not [samples, channels]")) };
-        let (frames, bins) = (samples.checked_sub(self.window).map_or(0, |spare| spare / self.stride + 1), self.fft_length() / 2 + 1);
-        let output = input.with_shape(&[channels, frames, self.then.map_or(bins, |mfcc| mfcc.dct_coefficient_count)])?;
+        let (frames, bins) =
+            (samples.checked_sub(self.window).map_or(0, |spare| spare / self.stride + 1), self.fft_length() / 2 + 1);
+        let output =
+            input.with_shape(&[channels, frames, self.then.map_or(bins, |mfcc| mfcc.dct_coefficient_count)])?;
         if awaits_rate(inputs) {
             return type_only(output);
         }
@@ -150,9 +154,12 @@ impl Operator for Mfcc {
             return type_only(output);
         }
         let key = (at_rate(self.options, inputs)?, input.shape[2]);
-        let plan = self.plans.get(key, |(options, bins)| Plan::for_frames(*bins, &tensorflow::mfcc(options, *bins)?))?;
+        let plan =
+            self.plans.get(key, |(options, bins)| Plan::for_frames(*bins, &tensorflow::mfcc(options, *bins)?))?;
         let mut workspace = plan.workspace();
-        Prepared::new(output, move |inputs, outputs| plan.run(inputs.get::<f32>(0), outputs.get(0), &mut workspace).map(drop))
+        Prepared::new(output, move |inputs, outputs| {
+            plan.run(inputs.get::<f32>(0), outputs.get(0), &mut workspace).map(drop)
+        })
     }
 }
 
@@ -194,10 +201,14 @@ impl Operator for FrontEnd {
         let (input, plan, FrameCut { offset, length, hop, .. }) = (inputs.f32(0)?, self.plan.clone(), self.cut);
         let dtype = if plan.is_complex() { DataType::Complex64 } else { DataType::F32 };
         let output = TensorType::new(dtype, &inputs.sizes(2)?)?;
-        let misfit = || invalid!("the fused front end does not fit an input of {input}; load the model with fusing off");
+        let misfit =
+            || invalid!("the fused front end does not fit an input of {input}; load the model with fusing off");
         let (signals, frames) = self.cut.counts(&inputs.sizes(1)?).ok_or_else(misfit)?;
-        let (samples, used) = (input.len() / signals.max(1), frames.saturating_sub(1).saturating_mul(hop).saturating_add(length));
-        if output.len() != volume(&[signals, frames, plan.bins()]) || (output.len() > 0 && used > samples.saturating_sub(offset)) {
+        let (samples, used) =
+            (input.len() / signals.max(1), frames.saturating_sub(1).saturating_mul(hop).saturating_add(length));
+        if output.len() != volume(&[signals, frames, plan.bins()])
+            || (output.len() > 0 && used > samples.saturating_sub(offset))
+        {
             return Err(misfit());
         }
         let mut workspace = plan.workspace();

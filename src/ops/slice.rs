@@ -126,7 +126,8 @@ moves!(StridedSlice, |self, inputs| {
         } else {
             ensure!(axis < input.rank(), "the slice has more entries than {input} has axes");
             if has(self.shrink_axis_mask, entry) {
-                let (size, index) = (input.shape[axis] as i64, if has(self.begin_mask, entry) { 0 } else { begins[entry] });
+                let (size, index) =
+                    (input.shape[axis] as i64, if has(self.begin_mask, entry) { 0 } else { begins[entry] });
                 ensure!((-size..size).contains(&index), "index {index} is outside axis {axis} of {input}");
                 selection.narrow(axis, Some(index), Some(index.rem_euclid(size) + 1), 1)?;
             } else {

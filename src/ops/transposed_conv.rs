@@ -37,7 +37,9 @@ impl TransposedConv {
     fn spans(&self, inputs: &Inputs, kernel: &[usize]) -> Result<Vec<Span>> {
         let mut spans = self.sliding.axes(inputs.f32(0)?, kernel)?;
         let wanted = inputs.has(3).then(|| inputs.sizes(3)).transpose()?;
-        let wanted = wanted.as_deref().map(|sizes| if sizes.len() == kernel.len() + 2 { &sizes[1..sizes.len() - 1] } else { sizes });
+        let wanted = wanted
+            .as_deref()
+            .map(|sizes| if sizes.len() == kernel.len() + 2 { &sizes[1..sizes.len() - 1] } else { sizes });
         ensure!(wanted.is_none_or(|sizes| sizes.len() == kernel.len()), "the output's shape has the wrong length");
         for (axis, span) in spans.iter_mut().enumerate() {
             let extra = to_size(self.extra.get(axis).map_or(0, |&extra| extra as i64))? as i64;
@@ -66,9 +68,8 @@ impl TransposedConv {
             shape.splice(spans.len().., [depth, outputs]);
             Ok((Tensor::new(&shape, &(0..from.len()).map(value).collect::<Vec<_>>())?, Conv::default()))
         })?;
-        let amounts = |span: &Span| {
-            (span.extent() - 1 - span.before, span.output as i64 - span.input as i64 + span.before)
-        };
+        let amounts =
+            |span: &Span| (span.extent() - 1 - span.before, span.output as i64 - span.input as i64 + span.before);
         let padding = Padding::Explicit(spans.iter().map(amounts).collect());
         let conv = Conv { sliding: Sliding { padding, ..self.sliding.clone() }, ..forward.1.clone() };
         conv.prepare_with(inputs, &forward.0.ty.shape, Some(forward.0.clone()))

@@ -30,7 +30,7 @@ pub(crate) fn write_clipped<S: Isa>(to: &mut [f32], at: usize, vector: Vector<S>
 /// `$to[i] = $body`, where each `$x` is the vector at `i` of its slice. The output overlaps no input, so the last
 /// vector can go back over values that are done. A macro, because a closure may not be inlined.
 macro_rules! map_vectors {
-    ($simd:ident, $to:expr, |$($x:ident = $from:expr),*| $body:expr) => {{
+    ($simd:ident, $to:expr, |$($x:ident = $from:ident),*| $body:expr) => {{
         let to: &mut [f32] = $to;
         let (len, lanes) = (to.len(), $crate::ops::vector::lanes($simd));
         $(let $x: &[f32] = &$from[..len];)*

@@ -59,7 +59,8 @@ impl Sliding {
         let rank = kernel.len();
         ensure!(input.rank() == rank + 2, "{input} does not have a batch, {rank} spatial axes and channels");
         let explicit = if let Padding::Explicit(amounts) = &self.padding { &amounts[..] } else { &[] };
-        let fits = [self.strides.len(), self.dilations.len(), explicit.len()].iter().all(|&len| len == 0 || len == rank);
+        let fits =
+            [self.strides.len(), self.dilations.len(), explicit.len()].iter().all(|&len| len == 0 || len == rank);
         ensure!(fits, "the strides, dilations and padding are not for {rank} spatial axes");
         let span = |axis: usize| {
             let [stride, dilation] = [&self.strides, &self.dilations].map(|list| list.get(axis).copied().unwrap_or(1));

@@ -68,7 +68,9 @@ impl<'a> Editor<'a> {
                 continue;
             }
             self.graph.constants[id.index()] = None;
-            if let Some(node) = self.producer(id).filter(|node| node.outputs.len() == 1 && node.op.subgraphs().is_empty()) {
+            if let Some(node) =
+                self.producer(id).filter(|node| node.outputs.len() == 1 && node.op.subgraphs().is_empty())
+            {
                 pending.extend(&node.inputs);
                 self.producers[id.index()] = None;
             }

@@ -3,14 +3,7 @@
 use super::{Editor, transposes::order_of};
 use crate::{
     graph::{Node, Tensor, ValueId},
-    ops::{
-        binary::Binary,
-        conv::Conv,
-        matmul::MatMul,
-        shape::Squeeze,
-        unary::Unary,
-        vector::Clamp,
-    },
+    ops::{binary::Binary, conv::Conv, matmul::MatMul, shape::Squeeze, unary::Unary, vector::Clamp},
 };
 
 /// A number of axes that a value has at least, so that a constant with no more does not add any.
@@ -109,7 +102,8 @@ pub(super) fn absorb(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
             bias = if bias == ValueId::NONE { offsets } else { editor.add(Binary::Add, &[bias, offsets]) };
         }
         Effect::Scale(constant) => {
-            let (row, column) = (per_channel(editor, &constant, &[channels])?, per_channel(editor, &constant, &[channels, 1])?);
+            let (row, column) =
+                (per_channel(editor, &constant, &[channels])?, per_channel(editor, &constant, &[channels, 1])?);
             weights = editor.add(Binary::Mul, &[weights, if transposed { column } else { row }]);
             bias = if bias == ValueId::NONE { bias } else { editor.add(Binary::Mul, &[bias, row]) };
         }

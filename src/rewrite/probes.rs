@@ -39,7 +39,8 @@ impl Probes {
                     place += 1;
                     if GUESSES[guess](axis, sizes.len(), place - 1) { long } else { short }
                 };
-                let shape: Vec<_> = sizes.iter().enumerate().map(|(axis, size)| size.unwrap_or_else(|| open(axis))).collect();
+                let shape: Vec<_> =
+                    sizes.iter().enumerate().map(|(axis, size)| size.unwrap_or_else(|| open(axis))).collect();
                 TensorType::new(input.dtype?, if input.dtype == Some(DataType::String) { &[0] } else { &shape }).ok()
             };
             probe(graph, &inputs.iter().map(type_of).collect::<Vec<_>>(), long)
@@ -50,7 +51,9 @@ impl Probes {
         let (mut guess, mut best) = (0, run(0, SIZES[0]));
         for other in 1..if closed { 0 } else { GUESSES.len() } {
             let stuck = |slot: &crate::graph::Slot| matches!(slot.place, Place::Nowhere) && slot.byte_len == 0;
-            if best.failures.is_empty() && !best.slots.iter().any(|slot| slot.ty.dtype != DataType::String && stuck(slot)) {
+            if best.failures.is_empty()
+                && !best.slots.iter().any(|slot| slot.ty.dtype != DataType::String && stuck(slot))
+            {
                 break;
             }
             let attempt = run(other, SIZES[0]);

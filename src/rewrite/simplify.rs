@@ -67,7 +67,9 @@ pub(super) fn optimize_subgraphs(editor: &mut Editor, node: &Node) -> Option<Vec
     let (body, arguments) = specialize(editor, body, &arguments, still_carried);
     let inputs = [&node.inputs[..1], &arguments].concat();
     let mut outputs = editor.graph.add_many(Loop { body, carried: still_carried }, &inputs, count).into_iter();
-    (0..node.outputs.len()).map(|index| if given(index) { outputs.next() } else { Some(node.inputs[index + 1]) }).collect()
+    (0..node.outputs.len())
+        .map(|index| if given(index) { outputs.next() } else { Some(node.inputs[index + 1]) })
+        .collect()
 }
 
 /// Optimises a subgraph for its arguments, and gives those that it still takes, among them the first `kept`.
@@ -77,7 +79,8 @@ fn specialize(editor: &mut Editor, mut graph: Graph, arguments: &[ValueId], kept
     }
     let mut graph = super::optimize(graph, editor.fuse, editor.context);
     let uses = graph.use_counts();
-    let needed = |&(index, input): &(usize, ValueId)| index < kept || (uses[input.index()] > 0 && graph.tensor(input).is_none());
+    let needed =
+        |&(index, input): &(usize, ValueId)| index < kept || (uses[input.index()] > 0 && graph.tensor(input).is_none());
     let remaining = graph.inputs.iter().copied().enumerate().filter(needed);
     let (inputs, arguments) = remaining.map(|(index, input)| (input, arguments[index])).unzip();
     graph.inputs = inputs;

@@ -86,7 +86,11 @@ pub(super) fn sink(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     inputs.resize(inputs.len().max(if node.is::<Pad>() || node.is::<Slice>() { 4 } else { operands }), ValueId::NONE);
     for id in &mut inputs[..operands] {
         // Only broadcasting lets a constant have fewer axes.
-        editor.graph.tensor(*id).is_none_or(|constant| node.is::<Binary>() || constant.ty.rank() == rank).then_some(())?;
+        editor
+            .graph
+            .tensor(*id)
+            .is_none_or(|constant| node.is::<Binary>() || constant.ty.rank() == rank)
+            .then_some(())?;
         *id = untransposed(editor, *id, &order)?;
     }
     if node.is::<ShapeOf>() {
@@ -120,7 +124,8 @@ pub(super) fn sink(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
 fn swap_factors(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     let matmul = node.op::<MatMul>().filter(|matmul| !matmul.transposed && node.input(2) == ValueId::NONE)?;
     let weights = editor.graph.tensor(node.input(0))?.ty.rank();
-    let (source, order) = transposed(editor, node.input(1)).filter(|(_, order)| (2..=order.len()).contains(&weights))?;
+    let (source, order) =
+        transposed(editor, node.input(1)).filter(|(_, order)| (2..=order.len()).contains(&weights))?;
     let mut swapped: Vec<_> = (0..order.len()).collect();
     swapped.swap(order.len() - 2, order.len() - 1);
     let left = transpose(editor, source, &swapped.iter().map(|&axis| order[axis]).collect::<Vec<_>>());

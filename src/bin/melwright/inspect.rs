@@ -14,7 +14,9 @@ use crate::output::printable;
 
 /// Describe a model: its inputs, outputs, operators and front ends, and whatever is unsupported
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  melwright inspect model.pb\n  melwright inspect wake.tflite vad.onnx --cargo-features")]
+#[command(
+    after_help = "Examples:\n  melwright inspect model.pb\n  melwright inspect wake.tflite vad.onnx --cargo-features"
+)]
 pub struct Args {
     /// Frozen TensorFlow graphs, TFLite models or ONNX models
     #[arg(required = true, value_name = "MODEL")]
@@ -68,7 +70,10 @@ fn to_text(model: &Inspection) -> String {
         model.labels.as_ref().map(|labels| format!(", {} labels", labels.len())).unwrap_or_default(),
         section("Inputs", &model.inputs),
         section("Outputs", &model.outputs),
-        section("Native front ends", model.front_ends.iter().map(|front_end| format!("{}: {front_end}", front_end.node))),
+        section(
+            "Native front ends",
+            model.front_ends.iter().map(|front_end| format!("{}: {front_end}", front_end.node)),
+        ),
         section("Operators", counts.chunks(5).map(|line| line.join(", "))),
         format!("\nCargo features: {}", model.cargo_features.join(",")),
         section("Unsupported", &model.unsupported),

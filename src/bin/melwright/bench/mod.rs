@@ -1,6 +1,6 @@
 //! `melwright bench`.
 
-mod model;
+pub mod model;
 
 use std::path::PathBuf;
 

@@ -45,7 +45,8 @@ pub struct Tuning {
 
 /// Loads a model, and gives a session with its inputs set.
 pub fn start(model: &Path, inputs: &[Binding], outputs: Vec<String>, tuning: &Tuning) -> Result<Session> {
-    let mut options = ModelOptions::new().inputs(inputs.iter().map(|input| &input.name)).outputs(outputs).fuse(!tuning.no_fuse);
+    let mut options =
+        ModelOptions::new().inputs(inputs.iter().map(|input| &input.name)).outputs(outputs).fuse(!tuning.no_fuse);
     if let Some(mebibytes) = tuning.memory_limit {
         options = options.memory_limit(mebibytes.saturating_mul(1 << 20));
     }

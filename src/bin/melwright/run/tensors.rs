@@ -20,7 +20,10 @@ pub struct Binding {
 }
 
 pub fn binding(text: &str) -> Result<Binding> {
-    let (name, file) = text.split_once('=').filter(|(name, file)| !name.is_empty() && !file.is_empty()).context("write it as NAME=FILE")?;
+    let (name, file) = text
+        .split_once('=')
+        .filter(|(name, file)| !name.is_empty() && !file.is_empty())
+        .context("write it as NAME=FILE")?;
     Ok(Binding { name: name.into(), file: file.into() })
 }
 
@@ -53,14 +56,24 @@ pub fn feed(session: &mut Session, input: &TensorInfo, file: &Path) -> Result<()
     fed.with_context(|| file.display().to_string())
 }
 
-fn feed_array<T: Element + ReadableElement + ViewElement>(session: &mut Session, input: &TensorInfo, bytes: &[u8]) -> Result<()> {
+fn feed_array<T: Element + ReadableElement + ViewElement>(
+    session: &mut Session,
+    input: &TensorInfo,
+    bytes: &[u8],
+) -> Result<()> {
     // A view checks the header's shape against the file's length, which reading does only after it has allocated.
-    if let Err(error @ (ViewNpyError::MissingData | ViewNpyError::LengthOverflow)) = ArrayViewD::<T>::view_npy(bytes) {
+    if let Err(error @ (ViewNpyError::MissingBytes(_) | ViewNpyError::LengthOverflow)) =
+        ArrayViewD::<T>::view_npy(bytes)
+    {
         bail!("the array is cut short: {error}");
     }
     let array = match ArrayD::<T>::read_npy(bytes) {
         Err(ReadNpyError::WrongDescriptor(found)) => {
-            bail!("`{}` takes {1}, but the array holds {found}; save it with `.astype(\"{1}\")`", input.name, input.data_type)
+            bail!(
+                "`{}` takes {1}, but the array holds {found}; save it with `.astype(\"{1}\")`",
+                input.name,
+                input.data_type
+            )
         }
         array => array?,
     };
@@ -74,5 +87,7 @@ pub fn write(tensor: TensorView, to: &mut impl Write) -> Result<()> {
 
 /// The values as text, with the middle of a long tensor left out.
 pub fn show(tensor: TensorView) -> Result<String> {
-    Ok(with_element!(tensor.data_type(), T => tensor.to_ndarray::<T>()?.to_string(), format!("{} bytes", tensor.as_bytes().len())))
+    Ok(
+        with_element!(tensor.data_type(), T => tensor.to_ndarray::<T>()?.to_string(), format!("{} bytes", tensor.as_bytes().len())),
+    )
 }

@@ -11,14 +11,17 @@ mod frontend;
 mod graph;
 #[cfg(feature = "executor")]
 mod import;
+mod json;
 mod limits;
 #[cfg(feature = "executor")]
 mod model;
 #[cfg(feature = "executor")]
 mod ops;
+mod recipe;
 #[cfg(feature = "executor")]
 mod rewrite;
 mod simd;
+mod spectrogram;
 
 pub use audio::{Audio, AudioReader};
 pub use dsp::FeatureKind;
@@ -26,4 +29,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use frontend::Sample;
 #[cfg(feature = "executor")]
 pub use model::*;
+pub use recipe::{Recipe, RecipeBuilder, Step, calls};
 pub use simd::simd_path;
+pub use spectrogram::{AxisOrder, Features, Layout, LayoutValue, Spectrogram, SpectrogramStream};

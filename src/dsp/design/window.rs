@@ -10,6 +10,8 @@ pub(crate) enum Taper<'a> {
     Bartlett,
     BartlettHann,
     Bohman,
+    /// With its deviation in samples.
+    Gaussian(f64),
     Kaiser(f64),
     Lanczos,
     Parzen,
@@ -17,6 +19,7 @@ pub(crate) enum Taper<'a> {
     Sine,
     Triangle,
     Tukey(f64),
+    Vorbis,
 }
 
 impl Taper<'_> {
@@ -46,6 +49,8 @@ impl Taper<'_> {
             Self::Bartlett => 1.0 - outward,
             Self::BartlettHann => 0.62 - 0.24 * outward + 0.38 * (PI * outward).cos(),
             Self::Bohman => (1.0 - outward) * (PI * outward).cos() + (PI * outward).sin() / PI,
+            Self::Gaussian(deviation) => (-0.5 * (outward * (points - 1.0) / 2.0 / deviation).powi(2)).exp(),
+            Self::Vorbis => (PI / 2.0 * Self::Sine.at(index, points).powi(2)).sin(),
             Self::Kaiser(beta) => bessel_i0(beta * (1.0 - outward * outward).max(0.0).sqrt()) / bessel_i0(beta),
             Self::Lanczos if outward == 0.0 => 1.0,
             Self::Lanczos => (PI * outward).sin() / (PI * outward),

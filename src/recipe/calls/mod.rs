@@ -1,0 +1,18 @@
+//! Typed builders for the calls of a [`Recipe`](crate::Recipe), one module for each framework.
+//!
+//! Names, defaults and meanings are the framework's own. `new` takes the arguments that have no default.
+
+pub mod kaldi;
+pub mod librosa;
+pub mod plain;
+pub mod tf;
+pub mod torchaudio;
+pub mod transformers;
+
+use super::declare::Call;
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Call> {
+    [tf::CALLS, librosa::CALLS, torchaudio::CALLS, kaldi::CALLS, transformers::CALLS, plain::CALLS]
+        .into_iter()
+        .flatten()
+}

@@ -1,6 +1,8 @@
 //! Audio features equal to the training framework's, and a small executor for audio models.
 
 mod audio;
+#[cfg(feature = "bench")]
+pub mod bench;
 mod dsp;
 mod error;
 #[cfg(feature = "executor")]

@@ -1,5 +1,6 @@
 //! The public face of the front end.
 
+mod axes;
 mod features;
 mod layout;
 mod stream;

@@ -2,8 +2,12 @@
 
 mod bench;
 mod demo;
+mod features;
+mod input;
 mod inspect;
 mod output;
+mod picture;
+mod presets;
 mod run;
 
 use std::{
@@ -11,31 +15,52 @@ use std::{
     process::ExitCode,
 };
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
 
-/// Audio features equal to the training framework's, and a small executor for audio models.
+/// Audio features equal to the training framework's, and a small executor for audio models
 #[derive(Parser)]
-#[command(name = "melwright", version)]
+#[command(name = "melwright", version, after_help = "Start with:\n  melwright demo")]
 enum Command {
     Demo(demo::Args),
+    Features(features::Args),
+    Presets(presets::Args),
     Run(run::Args),
     Inspect(inspect::Args),
     Bench(bench::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  melwright completions bash > ~/.local/share/bash-completion/completions/melwright"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+fn run(command: Command) -> Result<()> {
+    output::clean_up_on_interrupt()?;
+    match command {
         Command::Demo(args) => demo::run(args),
+        Command::Features(args) => features::run(args),
+        Command::Presets(args) => presets::run(args),
         Command::Run(args) => run::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Bench(args) => bench::run(args),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            // With standard error closed too, the exit code is all that is left.
-            let _ = writeln!(io::stderr(), "melwright: {}", output::printable(&format!("{error:#}")));
-            ExitCode::FAILURE
+        Command::Completions { shell } => {
+            // Through memory, because the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "melwright", &mut script);
+            Ok(io::stdout().write_all(&script)?)
         }
     }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    // A reader that has had enough, such as `head`, is no failure.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    output::note(format_args!("{error:#}"));
+    ExitCode::FAILURE
 }

@@ -1,33 +1,69 @@
-//! Writing results so that a file appears whole or not at all.
+//! Writing results so that a file appears whole or not at all, and text stays text.
 
 use std::{
-    fs::File,
-    io::{BufWriter, Write},
+    fmt,
+    fs::{self, File},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
+
+/// Staged files that an interrupt must not leave behind.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn clean_up_on_interrupt() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {
+        // The lock is held to the end, so that no thread stages another file.
+        let paths = unfinished();
+        paths.iter().for_each(|path| drop(fs::remove_file(path)));
+        note("interrupted");
+        std::process::exit(130)
+    })?)
+}
+
+/// Its place in [`UNFINISHED`].
+struct Listed(PathBuf);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        unfinished().retain(|path| *path != self.0);
+    }
+}
 
 /// A file that is fully written beside its destination, and vanishes unless it is published.
 pub struct Staged {
     file: NamedTempFile,
     destination: PathBuf,
+    _listed: Listed,
 }
 
 impl Staged {
     pub fn write(destination: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<Self> {
         let cannot_write = || format!("cannot write {}", destination.display());
-        let folder = destination.parent().unwrap_or(Path::new("."));
-        let file = tempfile::Builder::new()
-            .prefix(".melwright-")
-            .make_in(folder, |path| File::create_new(path))
-            .with_context(cannot_write)?;
+        // Publishing renames over the destination, which would replace a link or a device instead of writing to it.
+        let destination = destination.canonicalize().unwrap_or_else(|_| destination.to_owned());
+        ensure!(destination.is_file() || !destination.exists(), "{}: it is not an ordinary file", cannot_write());
+        let (file, listed) = {
+            let mut paths = unfinished();
+            let folder = destination.parent().unwrap_or(Path::new("."));
+            let made = tempfile::Builder::new().prefix(".melwright-").make_in(folder, |path| File::create_new(path));
+            let file = made.with_context(cannot_write)?;
+            paths.push(file.path().to_owned());
+            let listed = Listed(file.path().to_owned());
+            (file, listed)
+        };
         let mut writer = BufWriter::new(file.as_file());
-        fill(&mut writer)?;
-        writer.flush().with_context(cannot_write)?;
+        let filled = fill(&mut writer).and_then(|()| Ok(writer.flush()?));
+        filled.map_err(|error| if error.is::<io::Error>() { error.context(cannot_write()) } else { error })?;
         drop(writer);
-        Ok(Self { file, destination: destination.to_owned() })
+        Ok(Self { file, destination, _listed: listed })
     }
 
     pub fn publish(self) -> Result<()> {
@@ -40,4 +76,13 @@ impl Staged {
 pub fn printable(text: &str) -> String {
     let shown = |c: char| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() };
     text.chars().map(shown).collect()
+}
+
+/// A line on standard error. If that is closed, there is nobody left to tell.
+pub fn note(message: impl fmt::Display) {
+    let _ = writeln!(io::stderr(), "melwright: {}", printable(&message.to_string()));
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

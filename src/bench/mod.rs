@@ -1,0 +1,8 @@
+//! The benchmark that the command and the phone share. Times are for one thread.
+
+mod baseline;
+mod front_end;
+mod timing;
+
+pub use front_end::{FrontEndTiming, front_end, front_end_report};
+pub use timing::Timing;

@@ -1,0 +1,1 @@
+//! The native library under the Kotlin API.

@@ -5,7 +5,11 @@ use std::{
     sync::Arc,
 };
 
-use super::{InputRules, Inspection, Loaded, Model, ModelOptions, WavInput, cut::Cut, problems::Problems};
+use super::{
+    InputRules, Inspection, Loaded, Model, ModelOptions, WavInput,
+    cut::Cut,
+    problems::{Problems, is_refused},
+};
 use crate::{
     Error, ErrorKind, Result,
     executor::Frame,
@@ -34,16 +38,23 @@ impl Loading {
         let Cut { graph, inputs, mut outputs } = Cut::new(graph, &tensors, options)?;
         let (inputs, declared): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
         let (mut problems, mut census) = (Problems::default(), Census::default());
-        problems.find_refused(&graph, &tensors);
         census.count(&graph);
         if let Some(initializer) = &initializer {
-            problems.find_refused(initializer, &[]);
+            problems.find_refused(initializer, initializer, &[]);
             census.count(initializer);
         }
         census.features.insert(format.feature());
 
-        let mut graph =
-            rewrite::optimize(graph, options.fuse, &mut Context::new(options.memory_limit, options.loop_limit));
+        // Folding makes copies of weights, which the session's limit is not about.
+        let mut context = Context::new(
+            options.memory_limit.saturating_add(census.weight_bytes.saturating_mul(8)),
+            options.loop_limit,
+        );
+        let original = is_refused(&graph).then(|| graph.clone());
+        let mut graph = rewrite::optimize(graph, options.fuse, &mut context);
+        if let Some(original) = original {
+            problems.find_refused(&original, &graph, &tensors);
+        }
         let probes = Probes::new(&graph, &inputs.iter().map(Named::declared).collect::<Vec<_>>());
         problems.find_refused_types(&graph, &probes);
         outputs.iter_mut().zip(&graph.outputs).for_each(|(output, &id)| output.learn(probes.describe(id)));

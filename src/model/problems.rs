@@ -1,6 +1,9 @@
 //! Everything that keeps a model from loading, and the ways round it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::UnsupportedOperator;
 use crate::{
@@ -10,6 +13,13 @@ use crate::{
     ops::{conv::Conv, matmul::MatMul},
     rewrite::Probes,
 };
+
+/// Whether any node could not be translated.
+pub(super) fn is_refused(graph: &Graph) -> bool {
+    let mut found = false;
+    graph.visit(&mut |_, node| found |= node.is::<Refused>());
+    found
+}
 
 #[derive(Default)]
 pub(super) struct Problems {
@@ -36,11 +46,12 @@ impl Problems {
         entry
     }
 
-    /// Finds the nodes that could not be translated.
-    pub(super) fn find_refused(&mut self, graph: &Graph, tensors: &[Named]) {
-        let mut detours = None;
+    /// Finds the nodes that could not be translated, but for those in a branch that rewriting has shown to be dead.
+    pub(super) fn find_refused(&mut self, graph: &Graph, rewritten: &Graph, tensors: &[Named]) {
+        let (mut detours, mut live) = (None, HashSet::new());
+        rewritten.visit(&mut |_, node| live.extend(node.is::<Refused>().then_some(Arc::as_ptr(&node.origin))));
         graph.visit(&mut |owner, node| {
-            let Some(Refused(error)) = node.op() else { return };
+            let Some(Refused(error)) = node.op().filter(|_| live.remove(&Arc::as_ptr(&node.origin))) else { return };
             let entry = self.add(&node.origin, error);
             // A way round one of several nodes is no way round the operator.
             (entry.feed_instead, entry.fetch_instead) = (None, None);
@@ -55,8 +66,7 @@ impl Problems {
     pub(super) fn find_refused_types(&mut self, graph: &Graph, probes: &Probes) {
         for (index, error) in probes.all.iter().take(1).flat_map(|probe| &probe.failures) {
             let node = &graph.nodes[*index];
-            let mut known = node.is::<Refused>();
-            node.op.subgraphs().into_iter().for_each(|inner| inner.visit(&mut |_, node| known |= node.is::<Refused>()));
+            let known = node.is::<Refused>() || node.op.subgraphs().into_iter().any(is_refused);
             if error.kind() == ErrorKind::Unsupported && !known {
                 self.add(&node.origin, error);
             }

@@ -8,7 +8,9 @@ use super::{
 use crate::{
     Result,
     error::{ensure, invalid},
-    graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide, resolve_axis, volume},
+    graph::{
+        DataType, Inputs, Operator, Prepared, TensorType, elements, elements_mut, numbers::Wide, resolve_axis, volume,
+    },
 };
 
 /// An index that may count from the end.
@@ -168,6 +170,9 @@ impl Operator for ScatterNd {
 /// `to = op(to, from)`, where `from` may be one element.
 pub(crate) fn combine_into(op: Binary, dtype: DataType, from: &[u8], to: &mut [u8]) {
     let step = usize::from(from.len() == to.len());
+    if (op, dtype, step) == (Binary::Add, DataType::F32, 1) {
+        return elements_mut::<f32>(to).iter_mut().zip(elements::<f32>(from)).for_each(|(sum, value)| *sum += value);
+    }
     for index in 0..to.len() / dtype.size() {
         if dtype.is_float() {
             let result = op.of_floats(f64::get(dtype, to, index), f64::get(dtype, from, index * step), false);

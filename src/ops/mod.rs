@@ -10,6 +10,7 @@ pub(crate) mod conv;
 pub(crate) mod copy;
 pub(crate) mod ctc;
 mod depthwise;
+pub(crate) mod einsum;
 #[cfg(any(feature = "tflite", feature = "onnx"))]
 pub(crate) mod extra;
 pub(crate) mod fourier;
@@ -24,6 +25,7 @@ pub(crate) mod matmul;
 pub(crate) mod normalize;
 pub(crate) mod pad;
 pub(crate) mod pool;
+pub(crate) mod quantize;
 pub(crate) mod recurrent;
 pub(crate) mod reduce;
 pub(crate) mod search;

@@ -1,10 +1,12 @@
-//! Ranges of numbers, and running sums.
+//! Ranges of numbers, running sums, and random numbers.
+
+use std::hash::{BuildHasher, RandomState};
 
 use super::binary::Binary;
 use crate::{
     Result,
     error::ensure,
-    graph::{Inputs, Operator, Prepared, TensorType, numbers::Wide, to_size},
+    graph::{DataType, Inputs, Operator, Prepared, Role, TensorType, numbers::Wide, to_size},
 };
 
 fn generate<W: Wide>(output: TensorType, value: impl Fn(usize) -> W + Send + 'static) -> Result<Prepared> {
@@ -91,5 +93,35 @@ impl Cumulative {
             }
             Ok(())
         })
+    }
+}
+
+/// Floats from 0 to below 1, or standard normal ones, as dropout and dither use. Inputs: the shape.
+///
+/// The numbers differ from run to run, and from those of any framework.
+pub(crate) struct Random {
+    pub normal: bool,
+}
+
+impl Operator for Random {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (normal, mut state) = (self.normal, RandomState::new().hash_one(0));
+        // The upper bits of a linear congruential generator, with Knuth's constants.
+        let mut uniform = move || {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            // 23 bits, so that adding 1, as dropout does, cannot round up to 2.
+            (state >> 41) as f32 / (1 << 23) as f32
+        };
+        Prepared::new(TensorType::new(DataType::F32, &inputs.sizes(0)?)?, move |_, outputs| {
+            outputs.get(0).fill_with(|| match normal {
+                true => (-2.0 * (1.0 - uniform()).ln()).sqrt() * (std::f32::consts::TAU * uniform()).cos(),
+                false => uniform(),
+            });
+            Ok(())
+        })
+    }
+
+    fn role(&self) -> Role {
+        Role::ReadsState
     }
 }

@@ -23,6 +23,16 @@ moves!(Transpose, |self, inputs| {
     permuted(&input.shape, &order, |shape| input.with_shape(shape))
 });
 
+/// Transposes each matrix. Inputs: a tensor of at least two axes.
+pub(crate) struct SwapLastAxes;
+
+moves!(SwapLastAxes, |self, inputs| {
+    let input = inputs.ty(0)?;
+    let mut order: Vec<_> = (0..input.rank()).collect();
+    order.swap(resolve_axis(-2, input.rank())?, input.rank() - 1);
+    permuted(&input.shape, &order, |shape| input.with_shape(shape))
+});
+
 /// Input 0, seen as having this shape, with its axes in another order.
 pub(super) fn permuted(
     shape: &[usize],

@@ -120,6 +120,11 @@ impl Model {
         cut::find(name, self.outputs().iter().map(|output| &*output.name), "output")
     }
 
+    /// Whether a session keeps state from one run to the next.
+    pub(crate) fn has_variables(&self) -> bool {
+        !self.0.variables.is_empty()
+    }
+
     /// `Some` if [`Session::set_samples`] can stand in for a WAV file at this input.
     pub(crate) fn wav_input(&self, index: usize) -> Option<WavInput> {
         self.0.rules[index].wav

@@ -1,12 +1,14 @@
 //! Turns a graph into one that gives the same with less work.
 
 mod editor;
+mod front_end;
 mod layers;
 mod probes;
 mod simplify;
 mod transposes;
 
 use editor::{Editor, Rule};
+pub(crate) use front_end::fuse_front_ends;
 pub(crate) use probes::{Declared, Probes};
 
 use crate::graph::{Context, Graph};
@@ -28,8 +30,4 @@ pub(crate) fn optimize(graph: Graph, fuse: bool, context: &mut Context) -> Graph
     }
     editor.pass(&[simplify::optimize_subgraphs]);
     editor.graph
-}
-
-pub(crate) fn fuse_front_ends(_: &mut Graph, _: &Probes) -> Vec<crate::FrontEndInfo> {
-    Vec::new()
 }

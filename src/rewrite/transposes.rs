@@ -67,6 +67,12 @@ fn untransposed(editor: &mut Editor, id: ValueId, order: &[usize]) -> Option<Val
     Some(transpose(editor, widened, &inverse))
 }
 
+/// An order, after these axes of its source are gone.
+fn without(order: &[usize], gone: &[usize]) -> Vec<usize> {
+    let kept_before = |axis: usize| (0..axis).filter(|earlier| !gone.contains(earlier)).count();
+    order.iter().filter(|axis| !gone.contains(axis)).map(|&axis| kept_before(axis)).collect()
+}
+
 pub(super) fn sink(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     if let Some(second) = order_of(editor, node) {
         let first = transposed(editor, node.input(0)).filter(|(_, first)| first.len() == second.len());
@@ -105,8 +111,15 @@ pub(super) fn sink(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
         let gone: Vec<_> = resolve(editor, node.input(1), rank)?.into_iter().map(|axis| order[axis]).collect();
         inputs[1] = list(editor, gone.iter().copied());
         if !reduce.keep_axes {
-            let kept_before = |axis: usize| (0..axis).filter(|earlier| !gone.contains(earlier)).count();
-            order = order.iter().filter(|axis| !gone.contains(axis)).map(|&axis| kept_before(axis)).collect();
+            order = without(&order, &gone);
+        }
+    } else if node.op::<Gather>().is_some_and(|gather| gather.batch_axes == 0) {
+        let axis = order[*resolve(editor, node.input(2), rank)?.first()?];
+        inputs[2] = editor.graph.int(axis as i64);
+        match editor.graph.tensor(node.input(1))?.ty.rank() {
+            0 => order = without(&order, &[axis]),
+            1 => {}
+            _ => return None,
         }
     } else if node.is::<Concat>() || node.is::<Split>() {
         inputs[operands] = moved_axes(editor, node.input(operands), &order)?;

@@ -3,11 +3,13 @@
 use std::{
     io::{self, Write},
     path::PathBuf,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::Result;
-use melwright::{Audio, ModelOptions};
+use melwright::{Audio, ModelOptions, bench::Timing};
+
+use crate::{output::note, picture};
 
 const MODEL: &[u8] = include_bytes!("../../../assets/digits_ctc.pb");
 const CLIP: &[u8] = include_bytes!("../../../assets/digits.wav");
@@ -23,20 +25,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let wav = match &args.audio {
-        Some(path) => Audio::open(path)?.resampled(SAMPLE_RATE)?.to_wav_bytes()?,
+        Some(path) => at_model_rate(Audio::open(path)?)?,
         None => CLIP.to_vec(),
     };
     let model = ModelOptions::new().outputs(["digits"]).load_bytes(MODEL)?;
     let mut session = model.session();
     session.set_input_bytes("wav", &wav)?;
-    let start = Instant::now();
-    session.run()?;
-    let mut time = start.elapsed();
-    if time < Duration::from_millis(100) {
-        time = time.min(crate::bench::model::best_run(&mut session, Duration::from_millis(20))?);
-    }
+    let timing = Timing::measure(Duration::from_millis(20), || session.run())?;
     let digits: Vec<_> = session.output("digits")?.values::<i64>()?.iter().map(i64::to_string).collect();
 
+    picture::preview(&Audio::from_bytes(&wav)?)?;
     let mut out = io::stdout().lock();
     writeln!(out, "Digits:    {}", if digits.is_empty() { "none heard".into() } else { digits.join(" ") })?;
     writeln!(out, "Model:     digits_ctc.pb, frozen by TensorFlow 1.4 and unedited; it knows synthetic voices only")?;
@@ -44,6 +42,13 @@ pub fn run(args: Args) -> Result<()> {
         writeln!(out, "Front end: {front_end}")?;
     }
     writeln!(out, "SIMD:      {}", melwright::simd_path())?;
-    writeln!(out, "Time:      {:.2} ms, from the WAV file's bytes to the digits", time.as_secs_f64() * 1e3)?;
+    writeln!(out, "Time:      {:.2} ms, from the WAV file's bytes to the digits", timing.best_ns / 1e6)?;
     Ok(())
+}
+
+fn at_model_rate(audio: Audio) -> Result<Vec<u8>> {
+    if audio.sample_rate() != SAMPLE_RATE {
+        note(format_args!("resampling from {} Hz to the model's {SAMPLE_RATE} Hz", audio.sample_rate()));
+    }
+    Ok(audio.resampled(SAMPLE_RATE)?.to_wav_bytes()?)
 }

@@ -1,6 +1,6 @@
 //! `melwright bench`.
 
-pub mod model;
+mod model;
 
 use std::{
     io::{self, Write},

@@ -4,11 +4,11 @@ use std::{
     collections::BTreeMap,
     io::{self, Write},
     path::Path,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::Result;
-use melwright::{OperatorTime, Session};
+use melwright::{OperatorTime, Session, bench::Timing};
 use serde_json::{Value, json};
 
 use crate::{
@@ -36,28 +36,10 @@ pub struct Args {
     tuning: Tuning,
 }
 
-/// Calls `work` for about this long, and at least three times.
-fn repeat(span: Duration, mut work: impl FnMut() -> Result<()>) -> Result<()> {
-    let start = Instant::now();
-    (0..).take_while(|&round| round < 3 || start.elapsed() < span).try_for_each(|_| work())
-}
-
-/// The shortest time that a run took. The inputs stay set, and every run computes all that depends on their values.
-pub fn best_run(session: &mut Session, span: Duration) -> Result<Duration> {
-    let mut best = Duration::MAX;
-    repeat(span, || {
-        let start = Instant::now();
-        session.run()?;
-        best = best.min(start.elapsed());
-        Ok(())
-    })?;
-    Ok(best)
-}
-
 /// The best time of each operator, the slowest first.
 fn profile(session: &mut Session) -> Result<Vec<OperatorTime>> {
     let mut best = BTreeMap::new();
-    repeat(Duration::from_millis(300), || {
+    Timing::measure(Duration::from_millis(300), || {
         for line in session.profile()? {
             let time = line.time;
             let known = best.entry(line.operator.clone()).or_insert(line);
@@ -72,18 +54,24 @@ fn profile(session: &mut Session) -> Result<Vec<OperatorTime>> {
 
 pub fn run(model: &Path, args: Args, json: bool) -> Result<()> {
     let mut session = start(model, &args.inputs, args.outputs, &args.tuning)?;
-    let best = best_run(&mut session, Duration::from_millis(700))?;
+    // The inputs stay set, and every run computes all that depends on their values.
+    let Timing { best_ns, median_ns, runs, .. } = Timing::measure(Duration::from_millis(700), || session.run())?;
     let lines = if args.profile { profile(&mut session)? } else { Vec::new() };
     let (mut out, simd) = (io::stdout().lock(), melwright::simd_path());
     if json {
-        let mut report = json!({"ns_per_run": best.as_nanos() as u64, "simd": simd});
+        let mut report = json!({"ns_per_run": best_ns, "median_ns": median_ns, "runs": runs, "simd": simd});
         if args.profile {
             let line = |line: &OperatorTime| json!({"operator": line.operator, "calls": line.calls, "ns": line.time.as_nanos() as u64});
             report["profile"] = Value::from_iter(lines.iter().map(line));
         }
         return Ok(writeln!(out, "{report}")?);
     }
-    writeln!(out, "{:.1} µs per run, at best, on one thread with {simd}", best.as_secs_f64() * 1e6)?;
+    writeln!(
+        out,
+        "{:.1} µs per run at best, {:.1} µs in the median, on one thread with {simd}",
+        best_ns / 1e3,
+        median_ns / 1e3
+    )?;
     let total: f64 = lines.iter().map(|line| line.time.as_secs_f64()).sum();
     for OperatorTime { operator, calls, time, .. } in &lines {
         let (micros, share) = (time.as_secs_f64() * 1e6, time.as_secs_f64() / total * 100.0);

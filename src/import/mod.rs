@@ -1,5 +1,6 @@
 //! Model files to the intermediate form. Each format only translates.
 
+mod emit;
 #[cfg(feature = "graphdef")]
 mod graphdef;
 #[cfg(feature = "onnx")]
@@ -7,11 +8,15 @@ mod onnx;
 mod table;
 #[cfg(feature = "tflite")]
 mod tflite;
+#[cfg(any(feature = "tflite", feature = "onnx"))]
+mod widen;
 
 use std::path::Path;
 
 #[allow(unused_imports)]
-pub(crate) use table::{Entry, Refused, begin_node, listing, missing_feature, operators, refuse, require};
+pub(crate) use table::{
+    Entry, Refused, begin_node, listing, missing_feature, operators, refuse, refuse_input, require,
+};
 
 use crate::{
     Result,

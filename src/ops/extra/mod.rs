@@ -1,1 +1,18 @@
 //! Operators that only TFLite and ONNX models need.
+
+mod arrange;
+mod elements;
+mod fold;
+mod integer_matmul;
+mod resize;
+mod windows;
+
+#[allow(unused_imports)]
+pub(crate) use {
+    arrange::{CastLike, MoveAxis, Regroup},
+    elements::{GatherElements, ScatterElements, Triangle, UpdateSlice},
+    fold::Fold,
+    integer_matmul::IntegerMatMul,
+    resize::{Aspect, Coordinates, Interpolation, Nearest, Resize},
+    windows::{CosineWindow, MelMatrix},
+};

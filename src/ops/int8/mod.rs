@@ -1,1 +1,25 @@
-//! Operators on quantised tensors.
+//! Operators on quantised tensors. Layers sum products of bytes exactly, in 32 bits.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod hybrid;
+mod kernel;
+mod layer;
+mod lookup;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+mod product;
+mod quantize;
+mod scaling;
+#[cfg(test)]
+mod tests;
+
+#[allow(unused_imports)]
+pub(crate) use {
+    hybrid::HybridLayer,
+    layer::{IntegerLayer, Narrowing},
+    lookup::Lookup,
+    quantize::{Dequantize, DynamicRange, Granularity, Quantize, Ties},
+    scaling::Rounding,
+};

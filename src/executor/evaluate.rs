@@ -120,6 +120,7 @@ fn follow(node: &Node, found: &mut Probe, length: usize, context: &mut Context) 
     if is_fixed(node, &inputs, &prepared) {
         return Ok(compute(node, &inputs, prepared, context)?.into_iter().map(Slot::from).collect());
     }
-    found.guessed |= matches!(prepared.work, Work::Resize(_));
+    let assumed = (0..inputs.len()).any(|index| inputs.was_read(index) && inputs.fixed(index).is_none());
+    found.guessed |= assumed || matches!(prepared.work, Work::Resize(_));
     Ok(prepared.outputs.into_iter().map(|ty| Slot::new(ty, Place::Nowhere)).collect())
 }

@@ -248,7 +248,13 @@ impl<'a> Inputs<'a> {
         to_size(self.int(index)?)
     }
 
+    /// A probe takes sizes that come from the data for small ones that differ from those of other probes.
     pub(crate) fn sizes(&self, index: usize) -> Result<Vec<usize>> {
+        let count = self.integer(index)?.len();
+        if let Some(length) = self.probe.filter(|_| self.fixed(index).is_none() && count < 64) {
+            self.read.set(self.read.get() | 1 << index.min(63));
+            return Ok(vec![length % 3 + 1; count]);
+        }
         self.ints(index)?.into_iter().map(to_size).collect()
     }
 

@@ -28,8 +28,8 @@ pub(super) fn constant(call: &mut Call) -> Outputs {
         return Ok(vec![held]);
     }
     // Left to the executor, so that the memory limit applies to a size that only the header gives.
-    let filled = call.with_ints(Pad(PadMode::Edge), held, &[0, missing as i64]);
-    Ok(vec![call.with_ints(Reshape::default(), filled, &shape.iter().map(|&size| size as i64).collect::<Vec<_>>())])
+    let filled = call.graph.with_ints(Pad(PadMode::Edge), held, &[0, missing as i64]);
+    Ok(vec![call.graph.with_ints(Reshape::default(), filled, &shape.iter().map(|&size| size as i64).collect::<Vec<_>>())])
 }
 
 pub(super) fn shapes(call: &mut Call) -> Outputs {
@@ -40,7 +40,7 @@ pub(super) fn shapes(call: &mut Call) -> Outputs {
 pub(super) fn size(call: &mut Call) -> Outputs {
     let [mut x] = call.take()?;
     if call.node.op == "Rank" {
-        x = call.shape(x);
+        x = call.graph.shape(x);
     }
     let shape = call.graph.add(ShapeOf(call.node.dtype("out_type", DataType::I32)?), &[x]);
     Ok(vec![call.reduce_all(Reduction::Product, shape)])
@@ -85,14 +85,14 @@ pub(super) fn reverse_sequence(call: &mut Call) -> Outputs {
 pub(super) fn roll(call: &mut Call) -> Outputs {
     let [mut x, shifts, axes] = call.take()?;
     let axes = call.graph.tensor(axes).and_then(|axes| axes.ints()).filter(|axes| axes.len() <= 12);
-    let (shifts, zero, one) = (call.reshape(shifts, &[-1]), call.graph.int(0), call.graph.int(1));
+    let (shifts, zero, one) = (call.graph.reshape(shifts, &[-1]), call.graph.int(0), call.graph.int(1));
     for (index, axis) in (0..).zip(axes.ok_or_else(|| unsupported!("its axes must be a constant"))?) {
-        let (shape, index, axis) = (call.shape(x), call.graph.int(index), call.graph.int(axis));
+        let (shape, index, axis) = (call.graph.shape(x), call.graph.int(index), call.graph.int(axis));
         let (size, shift) =
             (call.graph.add(Gather::default(), &[shape, axis]), call.graph.add(Gather::default(), &[shifts, index]));
-        let (places, shift) = (call.graph.add(Range, &[zero, size, one]), call.cast(shift, DataType::I64));
-        let moved = call.binary(Binary::Sub, places, shift);
-        let sources = call.binary(Binary::FloorMod, moved, size);
+        let (places, shift) = (call.graph.add(Range, &[zero, size, one]), call.graph.cast(shift, DataType::I64));
+        let moved = call.graph.binary(Binary::Sub, places, shift);
+        let sources = call.graph.binary(Binary::FloorMod, moved, size);
         x = call.graph.add(Gather::default(), &[x, sources, axis]);
     }
     Ok(vec![x])
@@ -128,8 +128,8 @@ fn block_inputs(call: &mut Call) -> Result<[ValueId; 4]> {
         call.inputs.insert(1, call.graph.ints(&[call.node.required("block_size")?.i; 2]));
     }
     let [x, blocks, amounts] = call.take()?;
-    let (one, count) = (call.graph.int(1), call.shape(blocks));
-    let end = call.binary(Binary::Add, count, one);
+    let (one, count) = (call.graph.int(1), call.graph.shape(blocks));
+    let end = call.graph.binary(Binary::Add, count, one);
     Ok([x, blocks, amounts, call.graph.add(Range, &[one, end, one])])
 }
 
@@ -141,7 +141,7 @@ pub(super) fn space_to_batch(call: &mut Call) -> Outputs {
 
 pub(super) fn batch_to_space(call: &mut Call) -> Outputs {
     let [x, blocks, amounts, axes] = block_inputs(call)?;
-    let (spread, crops) = (call.graph.add(BatchToSpace, &[x, blocks]), call.unary(Unary::Neg, amounts));
+    let (spread, crops) = (call.graph.add(BatchToSpace, &[x, blocks]), call.graph.unary(Unary::Neg, amounts));
     call.give(Pad(PadMode::Constant), &[spread, crops, ValueId::NONE, axes])
 }
 
@@ -165,19 +165,19 @@ pub(super) fn segment_sum(call: &mut Call) -> Outputs {
     let [values, segments, count] = call.take()?;
     // Negative segments are dropped, by way of one more segment at the end.
     let (segments, count) = (call.with_int(Binary::Max, segments, -1), call.with_int(Binary::Add, count, 1));
-    let (whole, leading, end) = (call.shape(values), call.shape(segments), call.graph.ints(&[i64::MAX]));
-    let rank = call.shape(leading);
-    let parts = [call.reshape(count, &[1]), call.graph.add(Slice, &[whole, rank, end])];
-    let (shape, indices) = (call.concat(&parts, 0), call.unsqueeze(segments, -1));
+    let (whole, leading, end) = (call.graph.shape(values), call.graph.shape(segments), call.graph.ints(&[i64::MAX]));
+    let rank = call.graph.shape(leading);
+    let parts = [call.graph.reshape(count, &[1]), call.graph.add(Slice, &[whole, rank, end])];
+    let (shape, indices) = (call.graph.concat(&parts, 0), call.graph.unsqueeze(segments, -1));
     let zeros = call.zeros(shape)?;
     let sums = call.graph.add(ScatterNd(Some(Binary::Add)), &[zeros, indices, values]);
-    Ok(vec![call.slice(sums, 0, -1)])
+    Ok(vec![call.graph.slice(sums, 0, 0, -1)])
 }
 
 pub(super) fn sparse_to_dense(call: &mut Call) -> Outputs {
     let [indices, shape, values, default] = call.take()?;
-    let parts = [call.graph.ints(&[-1]), call.shape(shape)];
-    let rows = call.concat(&parts, 0);
+    let parts = [call.graph.ints(&[-1]), call.graph.shape(shape)];
+    let rows = call.graph.concat(&parts, 0);
     let inputs =
         [call.graph.add(Broadcast, &[default, shape]), call.graph.add(Reshape::default(), &[indices, rows]), values];
     call.give(ScatterNd(None), &inputs)
@@ -189,6 +189,6 @@ pub(super) fn one_hot(call: &mut Call) -> Outputs {
 
 pub(super) fn invert_permutation(call: &mut Call) -> Outputs {
     let ([order], dtype) = (call.take()?, call.node.dtype("T", DataType::I32)?);
-    let count = call.shape(order);
+    let count = call.graph.shape(order);
     Ok(call.graph.add_many(TopK { axis: 0, largest: false, dtype }, &[order, count], 2).split_off(1))
 }

@@ -1,18 +1,11 @@
-//! One node on its way into the graph, with short ways to add the usual operators.
+//! One node on its way into the graph.
 
 use super::{functions::Library, proto::NodeDef};
 use crate::{
     Result,
     error::ensure,
     graph::{DataType, Graph, Operator, ValueId},
-    ops::{
-        binary::Binary,
-        join::Concat,
-        reduce::{Reduce, Reduction},
-        shape::{Reshape, ShapeOf, Unsqueeze},
-        slice::{Broadcast, Slice, Transpose},
-        unary::{Cast, Unary},
-    },
+    ops::{binary::Binary, reduce::{Reduce, Reduction}, slice::Broadcast},
 };
 
 pub(super) type Outputs = Result<Vec<ValueId>>;
@@ -54,70 +47,20 @@ impl Call<'_> {
         Ok(self.graph.add_many(op, inputs, 1))
     }
 
-    pub(super) fn unary(&mut self, op: Unary, x: ValueId) -> ValueId {
-        self.graph.add(op, &[x])
-    }
-
-    pub(super) fn binary(&mut self, op: Binary, a: ValueId, b: ValueId) -> ValueId {
-        self.graph.add(op, &[a, b])
-    }
-
-    pub(super) fn with_float(&mut self, op: Binary, a: ValueId, b: f32) -> ValueId {
-        let b = self.graph.float(b);
-        self.binary(op, a, b)
-    }
-
-    /// The result is `I64`.
+    /// `a` is of any integer type, and the result is `I64`.
     pub(super) fn with_int(&mut self, op: Binary, a: ValueId, b: i64) -> ValueId {
-        let (a, b) = (self.cast(a, DataType::I64), self.graph.int(b));
-        self.binary(op, a, b)
-    }
-
-    pub(super) fn cast(&mut self, x: ValueId, dtype: DataType) -> ValueId {
-        self.graph.add(Cast(dtype), &[x])
-    }
-
-    pub(super) fn shape(&mut self, x: ValueId) -> ValueId {
-        self.graph.add(ShapeOf(DataType::I64), &[x])
-    }
-
-    /// An operator whose second input is a constant list.
-    pub(super) fn with_ints(&mut self, op: impl Operator, x: ValueId, list: &[i64]) -> ValueId {
-        let list = self.graph.ints(list);
-        self.graph.add(op, &[x, list])
-    }
-
-    pub(super) fn reshape(&mut self, x: ValueId, shape: &[i64]) -> ValueId {
-        self.with_ints(Reshape { zero_copies: true }, x, shape)
-    }
-
-    pub(super) fn unsqueeze(&mut self, x: ValueId, axis: i64) -> ValueId {
-        self.with_ints(Unsqueeze, x, &[axis])
-    }
-
-    pub(super) fn transpose(&mut self, x: ValueId, order: &[i64]) -> ValueId {
-        self.with_ints(Transpose, x, order)
+        let (a, b) = (self.graph.cast(a, DataType::I64), self.graph.int(b));
+        self.graph.binary(op, a, b)
     }
 
     pub(super) fn reduce_all(&mut self, kind: Reduction, x: ValueId) -> ValueId {
         self.graph.add(Reduce { kind, keep_axes: false }, &[x])
     }
 
-    /// `x[begin:end]`
-    pub(super) fn slice(&mut self, x: ValueId, begin: i64, end: i64) -> ValueId {
-        let (begin, end) = (self.graph.ints(&[begin]), self.graph.ints(&[end]));
-        self.graph.add(Slice, &[x, begin, end])
-    }
-
-    pub(super) fn concat(&mut self, parts: &[ValueId], axis: i64) -> ValueId {
-        let axis = self.graph.int(axis);
-        self.graph.add(Concat, &[parts, &[axis]].concat())
-    }
-
     /// Zeros of the node's type `T`.
     pub(super) fn zeros(&mut self, shape: ValueId) -> Result<ValueId> {
         let zero = self.graph.int(0);
-        let zero = self.cast(zero, self.node.dtype("T", DataType::F32)?);
+        let zero = self.graph.cast(zero, self.node.dtype("T", DataType::F32)?);
         Ok(self.graph.add(Broadcast, &[zero, shape]))
     }
 }

@@ -51,9 +51,9 @@ pub(super) fn channels_last(
     layer: impl FnOnce(&mut Call, ValueId) -> Result<ValueId>,
 ) -> Outputs {
     let Some(spatial) = channels_first(call)? else { return Ok(vec![layer(call, x)?]) };
-    let x = call.transpose(x, &[0].into_iter().chain(2..spatial + 2).chain([1]).collect::<Vec<_>>());
+    let x = call.graph.transpose(x, &[0].into_iter().chain(2..spatial + 2).chain([1]).collect::<Vec<_>>());
     let y = layer(call, x)?;
-    Ok(vec![call.transpose(y, &[0, spatial + 1].into_iter().chain(1..=spatial).collect::<Vec<_>>())])
+    Ok(vec![call.graph.transpose(y, &[0, spatial + 1].into_iter().chain(1..=spatial).collect::<Vec<_>>())])
 }
 
 /// The entries for the spatial axes in an attribute that has `width` for every axis, with `neutral` for the others.
@@ -91,7 +91,7 @@ fn sliding(call: &Call, strides: &[i64]) -> Result<Sliding> {
 pub(super) fn conv(call: &mut Call) -> Outputs {
     let ([x, mut weights], op) = (call.take()?, Conv::new(sliding(call, call.node.ints("strides"))?));
     if call.node.op == "DepthwiseConv2dNative" {
-        weights = call.reshape(weights, &[0, 0, 1, -1]);
+        weights = call.graph.reshape(weights, &[0, 0, 1, -1]);
     }
     channels_last(call, x, |call, x| Ok(call.graph.add(op, &[x, weights])))
 }
@@ -106,7 +106,7 @@ pub(super) fn transposed_conv(call: &mut Call) -> Outputs {
     let [mut shape, weights, x] = call.take()?;
     let op = TransposedConv::new(sliding(call, call.node.ints("strides"))?, 1, Vec::new());
     if let Some(spatial) = channels_first(call)? {
-        shape = call.slice(shape, -spatial, i64::MAX);
+        shape = call.graph.slice(shape, 0, -spatial, i64::MAX);
     }
     channels_last(call, x, |call, x| Ok(call.graph.add(op, &[x, weights, ValueId::NONE, shape])))
 }
@@ -131,10 +131,10 @@ pub(super) fn bias_add(call: &mut Call) -> Outputs {
     let [x, mut bias] = call.take()?;
     if channels_first(call)?.is_some() {
         // One axis of size 1 for each spatial axis, however many there are.
-        let shape = call.shape(x);
-        let spatial = call.slice(shape, 2, i64::MAX);
+        let shape = call.graph.shape(x);
+        let spatial = call.graph.slice(shape, 0, 2, i64::MAX);
         let parts = [call.graph.ints(&[-1]), call.with_int(Binary::Pow, spatial, 0)];
-        let shape = call.concat(&parts, 0);
+        let shape = call.graph.concat(&parts, 0);
         bias = call.graph.add(Reshape::default(), &[bias, shape]);
     }
     call.give(Binary::Add, &[x, bias])
@@ -148,12 +148,12 @@ fn normalize(
     scale: Option<ValueId>,
     epsilon: f32,
 ) -> ValueId {
-    let variance = call.with_float(Binary::Add, variance, epsilon);
-    let inverse = call.unary(Unary::Rsqrt, variance);
-    let factor = scale.map_or(inverse, |scale| call.binary(Binary::Mul, inverse, scale));
-    let (scaled, centre) = (call.binary(Binary::Mul, x, factor), call.binary(Binary::Mul, mean, factor));
-    let shift = call.binary(Binary::Sub, offset, centre);
-    call.binary(Binary::Add, scaled, shift)
+    let variance = call.graph.with_float(Binary::Add, variance, epsilon);
+    let inverse = call.graph.unary(Unary::Rsqrt, variance);
+    let factor = scale.map_or(inverse, |scale| call.graph.binary(Binary::Mul, inverse, scale));
+    let (scaled, centre) = (call.graph.binary(Binary::Mul, x, factor), call.graph.binary(Binary::Mul, mean, factor));
+    let shift = call.graph.binary(Binary::Sub, offset, centre);
+    call.graph.binary(Binary::Add, scaled, shift)
 }
 
 pub(super) fn batch_norm(call: &mut Call) -> Outputs {
@@ -164,11 +164,11 @@ pub(super) fn batch_norm(call: &mut Call) -> Outputs {
         // Keras's layer normalisation is this operator in training mode.
         if training {
             let average = Reduce { kind: Reduction::Mean, keep_axes: false };
-            mean = call.with_ints(average, x, axes);
-            let squares = call.binary(Binary::SquaredDifference, x, mean);
-            variance = call.with_ints(average, squares, axes);
-            let shape = call.shape(x);
-            let sizes = call.slice(shape, 0, -1);
+            mean = call.graph.with_ints(average, x, axes);
+            let squares = call.graph.binary(Binary::SquaredDifference, x, mean);
+            variance = call.graph.with_ints(average, squares, axes);
+            let shape = call.graph.shape(x);
+            let sizes = call.graph.slice(shape, 0, 0, -1);
             count = call.reduce_all(Reduction::Product, sizes);
         }
         Ok(normalize(call, x, [mean, variance, offset], Some(scale), node.float("epsilon", 1e-4)))
@@ -176,9 +176,9 @@ pub(super) fn batch_norm(call: &mut Call) -> Outputs {
     if !training {
         outputs.extend([mean, variance]);
     } else if node.float("exponential_avg_factor", 1.0) == 1.0 {
-        let count = call.cast(count, DataType::F32);
-        let (total, fewer) = (call.binary(Binary::Mul, variance, count), call.with_float(Binary::Sub, count, 1.0));
-        outputs.extend([mean, call.binary(Binary::DivNoNan, total, fewer)]);
+        let count = call.graph.cast(count, DataType::F32);
+        let (total, fewer) = (call.graph.binary(Binary::Mul, variance, count), call.graph.with_float(Binary::Sub, count, 1.0));
+        outputs.extend([mean, call.graph.binary(Binary::DivNoNan, total, fewer)]);
     }
     Ok(outputs)
 }
@@ -195,13 +195,13 @@ pub(super) fn global_batch_norm(call: &mut Call) -> Outputs {
 pub(super) fn local_response_norm(call: &mut Call) -> Outputs {
     let ([x], node) = (call.take()?, call.node);
     let radius = to_size(node.int("depth_radius", 5))? as i64;
-    let squares = call.unary(Unary::Square, x);
-    let padded = call.with_ints(Pad(PadMode::Constant), squares, &[0, 0, 0, radius, 0, 0, 0, radius]);
+    let squares = call.graph.unary(Unary::Square, x);
+    let padded = call.graph.with_ints(Pad(PadMode::Constant), squares, &[0, 0, 0, radius, 0, 0, 0, radius]);
     let inputs = [padded, call.graph.int(2 * radius + 1), call.graph.int(1)];
     let neighbours = call.graph.add(Frames, &inputs);
-    let mut divisor = call.with_ints(Reduce { kind: Reduction::Sum, keep_axes: false }, neighbours, &[-1]);
+    let mut divisor = call.graph.with_ints(Reduce { kind: Reduction::Sum, keep_axes: false }, neighbours, &[-1]);
     for (op, name, default) in [(Binary::Mul, "alpha", 1.0), (Binary::Add, "bias", 1.0), (Binary::Pow, "beta", 0.5)] {
-        divisor = call.with_float(op, divisor, node.float(name, default));
+        divisor = call.graph.with_float(op, divisor, node.float(name, default));
     }
     call.give(Binary::Div, &[x, divisor])
 }
@@ -209,7 +209,7 @@ pub(super) fn local_response_norm(call: &mut Call) -> Outputs {
 pub(super) fn resize(call: &mut Call) -> Outputs {
     let ([mut image, size], nearest) = (call.take()?, call.node.op == "ResizeNearestNeighbor");
     if !nearest {
-        image = call.cast(image, DataType::F32);
+        image = call.graph.cast(image, DataType::F32);
     }
     let [align_corners, half_pixel_centers] =
         ["align_corners", "half_pixel_centers"].map(|name| call.node.flag(name, false));

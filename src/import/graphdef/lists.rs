@@ -33,19 +33,19 @@ fn read(call: &mut Call, list: ValueId, indices: ValueId, element_shape: ValueId
 
 /// Writes `values[n]` at `indices[n]`.
 fn write(call: &mut Call, list: ValueId, indices: ValueId, values: ValueId, grows: bool) -> Outputs {
-    let (shape, mut count) = (call.shape(values), ValueId::NONE);
+    let (shape, mut count) = (call.graph.shape(values), ValueId::NONE);
     if grows {
         let last = call.reduce_all(Reduction::Max, indices);
         let last = call.with_int(Binary::Max, last, -1);
         count = call.with_int(Binary::Add, last, 1);
     }
-    let element_shape = call.slice(shape, 1, i64::MAX);
-    let inputs = [dense(call, list, element_shape, count)?, call.reshape(indices, &[-1, 1]), values];
+    let element_shape = call.graph.slice(shape, 0, 1, i64::MAX);
+    let inputs = [dense(call, list, element_shape, count)?, call.graph.reshape(indices, &[-1, 1]), values];
     call.give(ScatterNd(None), &inputs)
 }
 
 fn write_one(call: &mut Call, list: ValueId, index: ValueId, value: ValueId, grows: bool) -> Outputs {
-    let values = call.unsqueeze(value, 0);
+    let values = call.graph.unsqueeze(value, 0);
     write(call, list, index, values, grows)
 }
 
@@ -56,9 +56,9 @@ fn length(call: &mut Call, list: ValueId) -> Outputs {
 
 fn concatenate(call: &mut Call, list: ValueId, element_shape: ValueId) -> Outputs {
     let list = dense(call, list, element_shape, ValueId::NONE)?;
-    let shape = call.shape(list);
-    let parts = [call.graph.ints(&[-1]), call.slice(shape, 2, i64::MAX)];
-    let shape = call.concat(&parts, 0);
+    let shape = call.graph.shape(list);
+    let parts = [call.graph.ints(&[-1]), call.graph.slice(shape, 0, 2, i64::MAX)];
+    let shape = call.graph.concat(&parts, 0);
     call.give(Reshape::default(), &[list, shape])
 }
 
@@ -104,7 +104,7 @@ pub(super) fn tensor_list(call: &mut Call) -> Outputs {
         }
         ("TensorListPopBack", &[list, shape]) => {
             let last = call.graph.int(-1);
-            Ok([vec![call.slice(list, 0, -1)], read(call, list, last, shape)?].concat())
+            Ok([vec![call.graph.slice(list, 0, 0, -1)], read(call, list, last, shape)?].concat())
         }
         ("TensorListLength", &[list]) => length(call, list),
         ("TensorListConcatV2", &[list, shape, _]) => concatenate(call, list, shape),

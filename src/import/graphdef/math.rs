@@ -29,14 +29,14 @@ pub(super) fn scaled_bessel_i0(x: f64) -> f64 {
 
 pub(super) fn erfc(call: &mut Call) -> Outputs {
     let [x] = call.take()?;
-    let (one, erf) = (call.graph.float(1.0), call.unary(Unary::Erf, x));
+    let (one, erf) = (call.graph.float(1.0), call.graph.unary(Unary::Erf, x));
     call.give(Binary::Sub, &[one, erf])
 }
 
 pub(super) fn complex(call: &mut Call) -> Outputs {
     let [real, imaginary] = call.take()?;
     let parts = [(real, imaginary), (imaginary, real)].map(|(part, other)| {
-        let shape = call.shape(other);
+        let shape = call.graph.shape(other);
         call.graph.add(Broadcast, &[part, shape])
     });
     let pairs = call.graph.add(Stack(-1), &parts);
@@ -44,13 +44,13 @@ pub(super) fn complex(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn add_all(call: &mut Call) -> Outputs {
-    let sum = call.inputs.clone().into_iter().reduce(|sum, term| call.binary(Binary::Add, sum, term));
+    let sum = call.inputs.clone().into_iter().reduce(|sum, term| call.graph.binary(Binary::Add, sum, term));
     Ok(vec![sum.ok_or_else(|| invalid!("it has no inputs"))?])
 }
 
 pub(super) fn clip(call: &mut Call) -> Outputs {
     let [x, low, high] = call.take()?;
-    let capped = call.binary(Binary::Min, x, high);
+    let capped = call.graph.binary(Binary::Min, x, high);
     call.give(Binary::Max, &[capped, low])
 }
 
@@ -69,17 +69,17 @@ pub(super) fn dequantize(call: &mut Call) -> Outputs {
     if call.node.dtype("T", DataType::U8)? != DataType::U8 || mode == "SCALED" || call.node.int("axis", -1) != -1 {
         return Err(unsupported!("only quint8 with one range and the mode MIN_COMBINED or MIN_FIRST is supported"));
     }
-    let range = call.binary(Binary::Sub, max, min);
-    let step = call.with_float(Binary::Div, range, 255.0);
+    let range = call.graph.binary(Binary::Sub, max, min);
+    let step = call.graph.with_float(Binary::Div, range, 255.0);
     if mode == "MIN_FIRST" {
-        let steps = call.binary(Binary::DivNoNan, min, step);
-        let whole = call.unary(Unary::Scalar(f64::round), steps);
-        let excess = call.binary(Binary::Sub, whole, steps);
-        let shift = call.binary(Binary::Mul, excess, step);
-        min = call.binary(Binary::Add, min, shift);
+        let steps = call.graph.binary(Binary::DivNoNan, min, step);
+        let whole = call.graph.unary(Unary::Scalar(f64::round), steps);
+        let excess = call.graph.binary(Binary::Sub, whole, steps);
+        let shift = call.graph.binary(Binary::Mul, excess, step);
+        min = call.graph.binary(Binary::Add, min, shift);
     }
-    let levels = call.cast(levels, DataType::F32);
-    let scaled = call.binary(Binary::Mul, levels, step);
+    let levels = call.graph.cast(levels, DataType::F32);
+    let scaled = call.graph.binary(Binary::Mul, levels, step);
     call.give(Binary::Add, &[scaled, min])
 }
 
@@ -102,5 +102,5 @@ pub(super) fn cumulative(call: &mut Call) -> Outputs {
 
 pub(super) fn random(call: &mut Call) -> Outputs {
     let values = call.same(Random { normal: call.node.op == "RandomStandardNormal" })?;
-    Ok(vec![call.cast(values[0], call.node.dtype("dtype", DataType::F32)?)])
+    Ok(vec![call.graph.cast(values[0], call.node.dtype("dtype", DataType::F32)?)])
 }

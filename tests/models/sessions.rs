@@ -1,0 +1,107 @@
+//! What a session promises: the same answer on any thread, and no allocation while shapes stay the same.
+
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
+};
+
+use melwright::{Model, ModelOptions};
+
+use crate::{SPOKEN, clip, digits, fixture};
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promises.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn later_runs_do_not_allocate() {
+    let names = ["mfcc_cnn", "bidirectional_lstm", "stacked_gru", "attention", "unet_denoiser", "gated_by_loudness"];
+    for (name, fuse) in names.into_iter().flat_map(|name| [(name, true), (name, false)]) {
+        let mut session = ModelOptions::new().fuse(fuse).load_file(fixture(&format!("{name}.pb"))).unwrap().session();
+        let mut run = |level: f32| {
+            let before = ALLOCATIONS.get();
+            session.set_input("audio", &[1, 3000], &[level; 3000]).unwrap();
+            session.run().unwrap();
+            session.output("Identity").unwrap().values::<f32>().unwrap();
+            ALLOCATIONS.get() - before
+        };
+        assert!(run(0.1) > 0);
+        assert_eq!([run(0.15), run(0.2)], [0, 0], "{name}, fuse {fuse}");
+    }
+}
+
+#[test]
+fn threads_share_one_model() {
+    let (model, wav) = (digits(ModelOptions::new()).unwrap(), clip());
+    std::thread::scope(|scope| {
+        for mut session in (0..16).map(|_| model.session()) {
+            let wav = &wav;
+            scope.spawn(move || {
+                session.set_input_bytes("wav", wav).unwrap();
+                session.run().unwrap();
+                assert_eq!(
+                    session.output("digits").unwrap().to_ndarray::<i64>().unwrap(),
+                    ndarray::arr2(&[SPOKEN]).into_dyn()
+                );
+            });
+        }
+    });
+}
+
+#[test]
+fn a_fetched_tensor_can_be_fed_for_the_rest_of_the_graph() {
+    let mut first = digits(ModelOptions::new().outputs(["Abs", "logits"])).unwrap().session();
+    first.set_input_bytes("wav", &clip()).unwrap();
+    first.run().unwrap();
+    let (spectrum, wanted) = (first.output("Abs").unwrap(), first.output("logits").unwrap().values::<f32>().unwrap());
+    let mut second = digits(ModelOptions::new().inputs(["Abs"]).outputs(["logits"])).unwrap().session();
+    assert_eq!(
+        second.model().inputs().iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["Abs: float32 [1, ?, 1025]"]
+    );
+    second.set_input("Abs", spectrum.shape(), spectrum.values::<f32>().unwrap()).unwrap();
+    second.run().unwrap();
+    assert_eq!(second.output("logits").unwrap().values::<f32>().unwrap(), wanted);
+}
+
+/// The lengths lie around the edges of frames, and far past those that loading probes.
+#[test]
+fn fused_equals_unfused_at_any_length() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let samples: Vec<_> = (0..120_000).map(|_| random.f32() - 0.5).collect();
+    for name in ["mfcc_cnn", "causal_tcn", "two_resolutions", "framed_by_hand", "at_most_300_frames", "unet_denoiser"] {
+        let load = |fuse| {
+            ModelOptions::new().fuse(fuse).load_file(fixture(&format!("{name}.pb"))).map(|model: Model| model.session())
+        };
+        let mut sessions = [load(true).unwrap(), load(false).unwrap()];
+        for length in [0, 1, 119, 120, 299, 300, 301, 639, 640, 1000, random.usize(..9000), 120_000] {
+            let [fused, unfused] = sessions.each_mut().map(|session| {
+                session.set_input("audio", &[1, length], &samples[..length]).unwrap();
+                session.run().ok().map(|()| session.output("Identity").unwrap().to_ndarray::<f32>().unwrap().to_owned())
+            });
+            assert_eq!(fused.as_ref().map(|it| it.shape()), unfused.as_ref().map(|it| it.shape()), "{name}, {length}");
+            let close = |(a, b): (&f32, &f32)| (a - b).abs() < 1e-3 || (a.is_nan() && b.is_nan());
+            assert!(fused.iter().flatten().zip(unfused.iter().flatten()).all(close), "{name}, {length}");
+            assert!(fused.is_some() || length < 1000, "{name}, {length}");
+        }
+    }
+}

@@ -1,8 +1,8 @@
 //! Model files to the intermediate form. Each format only translates.
 
-mod emit;
 #[cfg(all(test, feature = "graphdef", feature = "tflite", feature = "onnx"))]
 mod docs;
+mod emit;
 #[cfg(feature = "graphdef")]
 mod graphdef;
 #[cfg(feature = "onnx")]

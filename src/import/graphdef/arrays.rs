@@ -29,7 +29,11 @@ pub(super) fn constant(call: &mut Call) -> Outputs {
     }
     // Left to the executor, so that the memory limit applies to a size that only the header gives.
     let filled = call.graph.with_ints(Pad(PadMode::Edge), held, &[0, missing as i64]);
-    Ok(vec![call.graph.with_ints(Reshape::default(), filled, &shape.iter().map(|&size| size as i64).collect::<Vec<_>>())])
+    Ok(vec![call.graph.with_ints(
+        Reshape::default(),
+        filled,
+        &shape.iter().map(|&size| size as i64).collect::<Vec<_>>(),
+    )])
 }
 
 pub(super) fn shapes(call: &mut Call) -> Outputs {

@@ -5,7 +5,11 @@ use crate::{
     Result,
     error::ensure,
     graph::{DataType, Graph, Operator, ValueId},
-    ops::{binary::Binary, reduce::{Reduce, Reduction}, slice::Broadcast},
+    ops::{
+        binary::Binary,
+        reduce::{Reduce, Reduction},
+        slice::Broadcast,
+    },
 };
 
 pub(super) type Outputs = Result<Vec<ValueId>>;

@@ -20,7 +20,8 @@ pub(super) fn gru_cell(call: &mut Call) -> Outputs {
     let [x, h, gate_weights, candidate_weights, gate_bias, candidate_bias] = call.take()?;
     let [reset, update] = gates(call, x, h, gate_weights, gate_bias).map(|gate| call.graph.unary(Unary::Sigmoid, gate));
     let kept = call.graph.binary(Binary::Mul, h, reset);
-    let [candidate] = gates(call, x, kept, candidate_weights, candidate_bias).map(|gate| call.graph.unary(Unary::Tanh, gate));
+    let [candidate] =
+        gates(call, x, kept, candidate_weights, candidate_bias).map(|gate| call.graph.unary(Unary::Tanh, gate));
     let change = call.graph.binary(Binary::Sub, h, candidate);
     let change = call.graph.binary(Binary::Mul, change, update);
     Ok(vec![reset, update, candidate, call.graph.binary(Binary::Add, candidate, change)])

@@ -177,7 +177,8 @@ pub(super) fn batch_norm(call: &mut Call) -> Outputs {
         outputs.extend([mean, variance]);
     } else if node.float("exponential_avg_factor", 1.0) == 1.0 {
         let count = call.graph.cast(count, DataType::F32);
-        let (total, fewer) = (call.graph.binary(Binary::Mul, variance, count), call.graph.with_float(Binary::Sub, count, 1.0));
+        let (total, fewer) =
+            (call.graph.binary(Binary::Mul, variance, count), call.graph.with_float(Binary::Sub, count, 1.0));
         outputs.extend([mean, call.graph.binary(Binary::DivNoNan, total, fewer)]);
     }
     Ok(outputs)

@@ -7,7 +7,7 @@ use crate::{
     ops::{
         binary::Binary,
         blocks::{BatchToSpace, SpaceToBatch},
-        extra::{CastLike, MoveAxis},
+        extra::CastLike,
         gather::{Gather, ScatterNd},
         image::Resize,
         join::{Split, Stack},
@@ -18,9 +18,6 @@ use crate::{
         unary::Unary,
     },
 };
-
-/// Swaps the last two axes.
-pub(super) const SWAP: MoveAxis = MoveAxis { from: -1, to: -2 };
 
 pub(super) fn reshape(call: &mut Call) -> Outputs {
     let (x, shape) = (call.input(0)?, call.input(1)?);

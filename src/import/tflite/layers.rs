@@ -1,9 +1,6 @@
 //! Layers with weights, in floats, in integers or in both, and pooling.
 
-use super::{
-    arrays::SWAP,
-    call::{Call, Outputs},
-};
+use super::call::{Call, Outputs};
 use crate::{
     Result,
     error::{ensure, invalid, unsupported},
@@ -16,6 +13,7 @@ use crate::{
         matmul::MatMul,
         pool::{Pool, Pooling},
         shape::Reshape,
+        slice::SwapLastAxes,
         transposed_conv::TransposedConv,
         unary::Unary,
         vector::Clamp,
@@ -128,7 +126,7 @@ pub(super) fn fully_connected(call: &mut Call) -> Outputs {
 
 pub(super) fn batch_matmul(call: &mut Call) -> Outputs {
     let (a, b) = (call.real(0)?, call.real(1)?);
-    let a = if call.options.flag(0) { call.graph.add(SWAP, &[a]) } else { a };
+    let a = if call.options.flag(0) { call.graph.add(SwapLastAxes, &[a]) } else { a };
     call.give(MatMul::new(call.options.flag(1)), &[a, b])
 }
 

@@ -12,6 +12,7 @@ use crate::{
         quantize::FakeQuantize,
         reduce::{Reduce, Reduction},
         search::ArgExtreme,
+        slice::SwapLastAxes,
         unary::Unary,
         vector::Clamp,
     },
@@ -103,7 +104,7 @@ pub(super) fn rfft2d(call: &mut Call) -> Outputs {
     if single_row {
         return Ok(vec![spectra]);
     }
-    let spectra = call.graph.add(super::arrays::SWAP, &[spectra]);
+    let spectra = call.graph.add(SwapLastAxes, &[spectra]);
     let both = call.graph.add(Fourier::new(Transform::Complex), &[spectra, rows]);
-    call.give(super::arrays::SWAP, &[both])
+    call.give(SwapLastAxes, &[both])
 }

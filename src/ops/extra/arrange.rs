@@ -3,12 +3,8 @@
 use crate::{
     Result,
     error::invalid,
-    graph::{Inputs, Operator, Prepared, resolve_axis, volume},
-    ops::{
-        copy::{Walk, block_of_input, strides},
-        shape::moves,
-        unary::Cast,
-    },
+    graph::{Inputs, Operator, Prepared, Tensor, resolve_axis, volume},
+    ops::{gather::position, shape::moves, slice::permuted, unary::Cast},
 };
 
 type NewShape = dyn Fn(&[usize], &[usize]) -> Option<Vec<usize>> + Send + Sync;
@@ -28,29 +24,53 @@ moves!(Regroup, |self, inputs| {
     Prepared::view(input.with_shape(&shape.ok_or_else(|| invalid!("{input} does not have a shape that it takes"))?)?)
 });
 
-/// Takes one axis out, and puts it where the output has the axis `to`. Inputs: a tensor.
-#[derive(Clone, Copy)]
-pub(crate) struct MoveAxis {
-    pub from: i64,
-    pub to: i64,
-}
+/// Inputs: a tensor, the axis to take out, and where the output has it.
+pub(crate) struct MoveAxis;
 
 impl MoveAxis {
     /// The same as the order of a transpose.
-    pub(crate) fn order(self, rank: usize) -> Result<Vec<usize>> {
+    pub(crate) fn order(from: i64, to: i64, rank: usize) -> Result<Vec<usize>> {
         let mut order: Vec<_> = (0..rank).collect();
-        let axis = order.remove(resolve_axis(self.from, rank)?);
-        order.insert(resolve_axis(self.to, rank)?, axis);
+        let axis = order.remove(resolve_axis(from, rank)?);
+        order.insert(resolve_axis(to, rank)?, axis);
         Ok(order)
     }
 }
 
 moves!(MoveAxis, |self, inputs| {
     let input = inputs.ty(0)?;
-    let (order, from) = (self.order(input.rank())?, strides(&input.shape));
-    let (shape, strides): (Vec<_>, Vec<_>) = order.iter().map(|&axis| (input.shape[axis], from[axis])).unzip();
-    block_of_input(input.with_shape(&shape)?, &shape, Walk { start: 0, strides: &strides })
+    permuted(&input.shape, &Self::order(inputs.int(1)?, inputs.int(2)?, input.rank())?, |shape| input.with_shape(shape))
 });
+
+/// The bounds of one of the parts that an axis is cut into, as two vectors for a slice.
+/// Inputs: the axis's size; one size for all parts, or a vector of them; the part's index.
+pub(crate) struct PartBounds;
+
+impl Operator for PartBounds {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (total, sizes, index) = (inputs.size(0)?, inputs.sizes(1)?, inputs.int(2)?);
+        let (start, size) = match sizes[..] {
+            [size] if size > 0 && inputs.ty(1)?.rank() == 0 => {
+                ((position(index, total.div_ceil(size))? * size) as i64, size)
+            }
+            _ => {
+                let index = position(index, sizes.len())?;
+                (sizes[..index].iter().map(|&size| size as i64).sum(), sizes[index])
+            }
+        };
+        Prepared::known(Tensor::new(&[2, 1], &[start, start + size as i64])?)
+    }
+}
+
+/// A list of axes, or every axis if it is empty. Inputs: the list, a shape.
+pub(crate) struct AxesOrAll;
+
+impl Operator for AxesOrAll {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let all = 0..inputs.ty(1)?.len() as i64;
+        Prepared::known(Tensor::vector(&if inputs.ty(0)?.len() == 0 { all.collect() } else { inputs.ints(0)? }))
+    }
+}
 
 /// Inputs: a tensor, and another whose element type it is to take.
 pub(crate) struct CastLike;

@@ -9,7 +9,7 @@ mod windows;
 
 #[allow(unused_imports)]
 pub(crate) use {
-    arrange::{CastLike, MoveAxis, Regroup},
+    arrange::{AxesOrAll, CastLike, MoveAxis, PartBounds, Regroup},
     elements::{GatherElements, ScatterElements, Triangle, UpdateSlice},
     fold::Fold,
     integer_matmul::IntegerMatMul,

@@ -87,19 +87,12 @@ impl<'a> Target<'a> {
 }
 
 impl Packed {
-    /// `weight(k, column)` is read for each `k` below `taps * run`.
-    pub(crate) fn new(taps: usize, run: usize, columns: usize, weight: impl Fn(usize, usize) -> f32) -> Self {
-        let mut packed = Self::default();
-        packed.fill(taps, run, columns, weight);
-        packed
-    }
-
     /// How many values the packed form of a matrix takes, at most.
     pub(crate) fn size(depth: usize, columns: usize) -> usize {
         depth.saturating_mul(columns + PANEL)
     }
 
-    /// As [`Packed::new`], in the memory that this already has.
+    /// Packs `weight(k, column)`, for each `k` below `taps * run`, into the memory that this already has.
     pub(crate) fn fill(&mut self, taps: usize, run: usize, columns: usize, weight: impl Fn(usize, usize) -> f32) {
         (self.taps, self.run, self.columns) = (taps, run, columns);
         let depth = taps * run;

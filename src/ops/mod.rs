@@ -34,6 +34,8 @@ pub(crate) mod shape;
 pub(crate) mod signal;
 pub(crate) mod slice;
 pub(crate) mod state;
+#[cfg(test)]
+mod tests;
 pub(crate) mod transposed_conv;
 pub(crate) mod unary;
 pub(crate) mod vector;

@@ -3,6 +3,7 @@
 pub const FLOAT: i64 = 1;
 pub const INT32: i64 = 3;
 pub const STRING: i64 = 7;
+pub const INT64: i64 = 9;
 pub const BOOL: i64 = 10;
 
 fn varint(mut value: u64) -> Vec<u8> {
@@ -24,6 +25,14 @@ fn nested(field: u64, bytes: impl AsRef<[u8]>) -> Vec<u8> {
 
 fn dims(shape: &[i64]) -> Vec<u8> {
     shape.iter().flat_map(|&size| nested(2, number(1, size))).collect()
+}
+
+pub fn int(value: i64) -> Vec<u8> {
+    number(3, value)
+}
+
+pub fn flag(value: bool) -> Vec<u8> {
+    number(5, value.into())
 }
 
 pub fn ints(values: &[i64]) -> Vec<u8> {
@@ -64,10 +73,19 @@ impl Builder {
         self.node(name, "Placeholder", &[], &[("dtype", dtype(code)), ("shape", nested(7, dims(shape)))])
     }
 
-    /// A constant of `int32` or `bool`. As in TensorFlow, the last value repeats to fill the shape.
+    /// A constant of integers or booleans. As in TensorFlow, the last value repeats to fill the shape.
     pub fn constant(self, name: &str, code: i64, shape: &[i64], values: &[i64]) -> Self {
         let mut tensor = [number(1, code), nested(2, dims(shape))].concat();
-        tensor.extend(values.iter().flat_map(|&value| number(if code == BOOL { 11 } else { 7 }, value)));
+        tensor.extend(values.iter().flat_map(|&value| {
+            number(
+                match code {
+                    BOOL => 11,
+                    INT64 => 10,
+                    _ => 7,
+                },
+                value,
+            )
+        }));
         self.node(name, "Const", &[], &[("dtype", dtype(code)), ("value", nested(8, tensor))])
     }
 

@@ -5,6 +5,7 @@ mod builder;
 mod commands;
 mod errors;
 mod limits;
+mod random_nodes;
 mod recorded;
 mod sessions;
 

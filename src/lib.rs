@@ -19,11 +19,15 @@ mod limits;
 mod model;
 #[cfg(feature = "executor")]
 mod ops;
+#[cfg(feature = "executor")]
+mod pipeline;
 mod recipe;
 #[cfg(feature = "executor")]
 mod rewrite;
 mod simd;
 mod spectrogram;
+#[cfg(feature = "verify")]
+mod verify;
 
 pub use audio::{Audio, AudioReader};
 pub use dsp::FeatureKind;
@@ -31,6 +35,14 @@ pub use error::{Error, ErrorKind, Result};
 pub use frontend::Sample;
 #[cfg(feature = "executor")]
 pub use model::*;
+#[cfg(feature = "executor")]
+pub use pipeline::{
+    Activation, ContextStart, Detection, LastWindow, Pipeline, PipelineSettings, Pooling, Prediction, Score, StateLink,
+};
 pub use recipe::{Recipe, RecipeBuilder, Step, calls};
 pub use simd::simd_path;
-pub use spectrogram::{AxisOrder, Features, Layout, LayoutValue, Spectrogram, SpectrogramStream};
+pub use spectrogram::{
+    AxisOrder, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Spectrogram, SpectrogramStream,
+};
+#[cfg(feature = "verify")]
+pub use verify::{Expected, Verification};

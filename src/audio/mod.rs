@@ -11,12 +11,7 @@ pub use reader::AudioReader;
 #[cfg(feature = "executor")]
 pub(crate) use wav::Wav;
 
-use crate::{
-    dsp::{Resample, Stage},
-    error::Result,
-    frontend::Plan,
-    limits,
-};
+use crate::{dsp::Stage, error::Result, frontend::Plan, limits};
 
 /// A whole recording as mono samples, nominally in [-1, 1). Channels are averaged.
 ///
@@ -61,10 +56,7 @@ impl Audio {
 
     /// The same sound at another rate: in time with the source, `ceil(len * new / old)` samples long.
     pub fn resampled(&self, sample_rate: u32) -> Result<Self> {
-        if sample_rate == self.sample_rate {
-            return Ok(self.clone());
-        }
-        let plan = Plan::new(&[Stage::Resample(Resample::clean(self.sample_rate, sample_rate))])?;
+        let plan = Plan::new(Stage::resampling(self.sample_rate, sample_rate).as_slice())?;
         let mut samples = Vec::new();
         limits::resize(&mut samples, plan.frames(self.samples.len())?)?;
         plan.run(&self.samples, &mut samples, &mut plan.workspace())?;

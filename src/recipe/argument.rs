@@ -59,6 +59,7 @@ pub(crate) fn expected(what: &str, value: &Value) -> Error {
 pub(crate) fn unknown(what: &str, name: &str, known: &[&str]) -> Error {
     let name_shown = shown(&name.into());
     match nearest(name, known.iter().copied(), 1)[..] {
+        [best] if known.len() > 50 => invalid!("unknown {what} {name_shown}; did you mean \"{best}\"?"),
         [best] => invalid!("unknown {what} {name_shown}; did you mean \"{best}\"? Known: {}", known.join(", ")),
         _ => invalid!("unknown {what} {name_shown}; there are none"),
     }

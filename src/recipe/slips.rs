@@ -9,6 +9,8 @@ pub(crate) enum Slips {
     /// Any other value of a flag or a name.
     Any,
     Numbers(&'static [f64]),
+    /// These usual values, or any between them.
+    Range(&'static [f64]),
     /// The lowest frequency of a filter bank.
     LowEdge,
     /// The highest.
@@ -20,7 +22,7 @@ pub(crate) enum Slips {
 impl Slips {
     pub(crate) const POWERS: Self = Self::Numbers(&[1.0, 2.0]);
     /// Floors and offsets that keep a logarithm finite.
-    pub(crate) const GUARDS: Self = Self::Numbers(&[
+    pub(crate) const GUARDS: Self = Self::Range(&[
         0.0,
         1.0,
         0.1,
@@ -38,20 +40,28 @@ impl Slips {
         f32::EPSILON as f64 / 2.0,
         f64::EPSILON,
     ]);
-    pub(crate) const RANGES: Self = Self::Numbers(&[60.0, 80.0, 100.0, 120.0]);
+    pub(crate) const RANGES: Self = Self::Range(&[30.0, 60.0, 80.0, 100.0, 120.0]);
 }
 
 impl Declared {
+    /// Whether a value between the candidates could be the right one.
+    pub(crate) fn is_continuous(&self) -> bool {
+        matches!(self.slips, Some(Slips::Range(_) | Slips::LowEdge | Slips::HighEdge))
+    }
+
     /// The values worth trying in place of the present one. Some may be invalid for the call.
     pub(crate) fn candidates(&self, sample_rate: u32) -> Vec<Value> {
         let nyquist = f64::from(sample_rate) / 2.0;
         let numbers = match self.slips {
             None => return Vec::new(),
             Some(Slips::Any) => Vec::new(),
-            Some(Slips::Numbers(numbers)) => numbers.to_vec(),
-            Some(Slips::LowEdge) => vec![0.0, 20.0, 27.5, 30.0, 40.0, 50.0, 60.0, 64.0, 80.0, 100.0, 125.0, 300.0],
+            Some(Slips::Numbers(numbers) | Slips::Range(numbers)) => numbers.to_vec(),
+            Some(Slips::LowEdge) => {
+                vec![0.0, 20.0, 27.5, 30.0, 40.0, 50.0, 60.0, 64.0, 80.0, 100.0, 125.0, 300.0, 1000.0]
+            }
             Some(Slips::HighEdge) => {
-                let usual = [3400.0, 3800.0, 4000.0, 7000.0, 7500.0, 7600.0, 7800.0, 8000.0, 11025.0, 14000.0, 16000.0];
+                let usual =
+                    [2000.0, 3400.0, 3800.0, 4000.0, 7000.0, 7500.0, 7600.0, 7800.0, 8000.0, 11025.0, 14000.0, 16000.0];
                 usual.into_iter().filter(|hertz| *hertz < nyquist).chain([nyquist]).collect()
             }
             Some(Slips::SampleRate) => vec![sample_rate.into()],

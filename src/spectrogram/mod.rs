@@ -2,17 +2,19 @@
 
 mod axes;
 mod features;
+mod inverse;
 mod layout;
 mod stream;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use features::Features;
+pub use inverse::{InverseStft, InverseStftStream};
 pub use layout::{AxisOrder, Layout, LayoutValue};
 pub use stream::SpectrogramStream;
 
 use crate::{
-    dsp::{FeatureKind, Resample, Shape, Stage},
+    dsp::{FeatureKind, Shape, Stage},
     error::{Result, over_limit, unsupported},
     frontend::{Plan, Sample, Workspace},
     limits,
@@ -45,9 +47,10 @@ struct Planned {
 
 /// A recipe's stages, after resampling if the source has another rate.
 fn stages(recipe: &Recipe, source_rate: u32) -> Vec<Stage> {
-    let resampling = Stage::Resample(Resample::clean(source_rate, recipe.sample_rate()));
-    let resampling = (source_rate != recipe.sample_rate()).then_some(resampling);
-    resampling.into_iter().chain(recipe.lowered().stages.iter().cloned()).collect()
+    Stage::resampling(source_rate, recipe.sample_rate())
+        .into_iter()
+        .chain(recipe.lowered().stages.iter().cloned())
+        .collect()
 }
 
 impl Spectrogram {

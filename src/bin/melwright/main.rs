@@ -7,8 +7,10 @@ mod input;
 mod inspect;
 mod output;
 mod picture;
+mod predict;
 mod presets;
 mod run;
+mod verify;
 
 use std::{
     io::{self, Write},
@@ -24,7 +26,9 @@ use clap::{CommandFactory, Parser};
 enum Command {
     Demo(demo::Args),
     Features(features::Args),
+    Verify(verify::Args),
     Presets(presets::Args),
+    Predict(predict::Args),
     Run(run::Args),
     Inspect(inspect::Args),
     Bench(bench::Args),
@@ -42,6 +46,8 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Demo(args) => demo::run(args),
         Command::Features(args) => features::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Predict(args) => predict::run(args),
         Command::Presets(args) => presets::run(args),
         Command::Run(args) => run::run(args),
         Command::Inspect(args) => inspect::run(args),

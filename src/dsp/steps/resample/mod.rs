@@ -9,12 +9,18 @@ use interpolated::Interpolated;
 use tiled::Tiled;
 
 use super::{Rows, State, Step};
-use crate::{dsp::Resample, error::Result, simd::Aligned};
+use crate::{
+    dsp::{Resample, Stage},
+    error::Result,
+    simd::Aligned,
+};
 
-impl Resample {
-    /// melwright's own quality: flat to 90% of the lower Nyquist frequency, and over 80 dB down from there on.
-    pub(crate) fn clean(from: u32, to: u32) -> Self {
-        Self { from, to, rolloff: 0.95, crossings: 51, beta: Some(8.3), single_precision: false }
+impl Stage {
+    /// melwright's own resampling, if the rates differ: flat to 90% of the lower Nyquist frequency, and over 80 dB down
+    /// from that frequency on.
+    pub(crate) fn resampling(from: u32, to: u32) -> Option<Self> {
+        let design = Resample { from, to, rolloff: 0.95, crossings: 51, beta: Some(8.3), single_precision: false };
+        (from != to).then_some(Self::Resample(design))
     }
 }
 

@@ -88,7 +88,7 @@ pub(crate) struct Energy {
     pub floor: f32,
 }
 
-/// A filter along time, centred on each row.
+/// A derivative along time: a filter, centred on each row, whose taps add up to zero.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Deltas {
     /// An odd number of rows.

@@ -48,23 +48,23 @@ impl<S: Isa> Complex<S> {
         self.re.mul_add(self.re, self.im * self.im)
     }
 
-    /// `(self - i * other, self + i * other)`
+    /// `[self - i * other, self + i * other]`
     #[inline(always)]
-    fn quarter_turns(self, other: Self) -> (Self, Self) {
-        (
+    fn quarter_turns(self, other: Self) -> [Self; 2] {
+        [
             Self { re: self.re + other.im, im: self.im - other.re },
             Self { re: self.re - other.im, im: self.im + other.re },
-        )
+        ]
     }
 
-    /// `(self - i * factor * other, self + i * factor * other)`
+    /// `[self - i * factor * other, self + i * factor * other]`
     #[inline(always)]
-    fn scaled_quarter_turns(self, simd: S, factor: f32, other: Self) -> (Self, Self) {
+    fn scaled_quarter_turns(self, simd: S, factor: f32, other: Self) -> [Self; 2] {
         let factor = Vector::<S>::splat(simd, factor);
-        (
+        [
             Self { re: other.im.mul_add(factor, self.re), im: simd.neg_mul_add(other.re, factor, self.im) },
             Self { re: simd.neg_mul_add(other.im, factor, self.re), im: other.re.mul_add(factor, self.im) },
-        )
+        ]
     }
 
     /// `self + factor * other`
@@ -81,19 +81,32 @@ impl<S: Isa> Complex<S> {
     }
 }
 
-/// The forward DFT of `R` points, in place. `R` is 2, 3, 4, 5 or 8.
+/// The forward DFT of `R` points, where `R` is 2, 3, 4, 5 or 8. Each result goes to `put` with its index as soon as it
+/// is known, which frees its registers.
 #[inline(always)]
-pub(super) fn butterfly<S: Isa, const R: usize>(simd: S, points: &mut [Complex<S>; R]) {
-    let x = points.as_mut_slice();
+pub(super) fn butterfly<S: Isa, const R: usize>(
+    simd: S,
+    points: &[Complex<S>; R],
+    mut put: impl FnMut(usize, Complex<S>),
+) {
+    macro_rules! put {
+        ($($index:literal),* = $values:expr) => {{
+            let (values, indices) = ($values, [$($index),*]);
+            for at in 0..values.len() {
+                put(indices[at], values[at]);
+            }
+        }};
+    }
+    let x = points.as_slice();
     match R {
-        2 => (x[0], x[1]) = (x[0] + x[1], x[0] - x[1]),
+        2 => put!(0, 1 = [x[0] + x[1], x[0] - x[1]]),
         3 => {
             const SIN_THIRD: f32 = 0.866_025_4;
             let (sum, difference) = (x[1] + x[2], x[1] - x[2]);
-            (x[1], x[2]) = x[0].plus_scaled(-0.5, sum).scaled_quarter_turns(simd, SIN_THIRD, difference);
-            x[0] = x[0] + sum;
+            put(0, x[0] + sum);
+            put!(1, 2 = x[0].plus_scaled(-0.5, sum).scaled_quarter_turns(simd, SIN_THIRD, difference));
         }
-        4 => [x[0], x[1], x[2], x[3]] = four([x[0], x[1], x[2], x[3]]),
+        4 => put!(0, 1, 2, 3 = four([x[0], x[1], x[2], x[3]])),
         5 => {
             const COS_FIFTH: f32 = 0.309_017;
             const COS_TWO_FIFTHS: f32 = -0.809_017;
@@ -101,25 +114,23 @@ pub(super) fn butterfly<S: Isa, const R: usize>(simd: S, points: &mut [Complex<S
             const SINE_RATIO: f32 = 0.618_034; // sin(4π/5) / sin(2π/5)
             let (outer_sum, outer_difference) = (x[1] + x[4], x[1] - x[4]);
             let (inner_sum, inner_difference) = (x[2] + x[3], x[2] - x[3]);
+            put(0, x[0] + (outer_sum + inner_sum));
             let first = x[0].plus_scaled(COS_FIFTH, outer_sum).plus_scaled(COS_TWO_FIFTHS, inner_sum);
             let second = x[0].plus_scaled(COS_TWO_FIFTHS, outer_sum).plus_scaled(COS_FIFTH, inner_sum);
             let first_sines = outer_difference.plus_scaled(SINE_RATIO, inner_difference);
             let second_sines = inner_difference.minus_scaled(simd, SINE_RATIO, outer_difference);
-            x[0] = x[0] + (outer_sum + inner_sum);
-            (x[1], x[4]) = first.scaled_quarter_turns(simd, SIN_FIFTH, first_sines);
-            (x[3], x[2]) = second.scaled_quarter_turns(simd, SIN_FIFTH, second_sines);
+            put!(1, 4 = first.scaled_quarter_turns(simd, SIN_FIFTH, first_sines));
+            put!(3, 2 = second.scaled_quarter_turns(simd, SIN_FIFTH, second_sines));
         }
         _ => {
-            use std::f32::consts::FRAC_1_SQRT_2;
+            use std::f32::consts::FRAC_1_SQRT_2 as ROOT;
             let (d0, d1, d2, d3) = (x[0] - x[4], x[1] - x[5], x[2] - x[6], x[3] - x[7]);
-            [x[0], x[2], x[4], x[6]] = four([x[0] + x[4], x[1] + x[5], x[2] + x[6], x[3] + x[7]]);
-            let (near, far) = d0.quarter_turns(d2);
+            put!(0, 2, 4, 6 = four([x[0] + x[4], x[1] + x[5], x[2] + x[6], x[3] + x[7]]));
+            let [near, far] = d0.quarter_turns(d2);
             // The eighth turns, with their factor √½ left to the fused multiply-adds below.
-            let (sum, difference) = (d1 + d3, d1 - d3);
-            let (near_odd, far_odd) = difference.quarter_turns(sum);
-            (x[1], x[5]) =
-                (near.plus_scaled(FRAC_1_SQRT_2, near_odd), near.minus_scaled(simd, FRAC_1_SQRT_2, near_odd));
-            (x[7], x[3]) = (far.plus_scaled(FRAC_1_SQRT_2, far_odd), far.minus_scaled(simd, FRAC_1_SQRT_2, far_odd));
+            let [near_odd, far_odd] = (d1 - d3).quarter_turns(d1 + d3);
+            put!(1, 5 = [near.plus_scaled(ROOT, near_odd), near.minus_scaled(simd, ROOT, near_odd)]);
+            put!(7, 3 = [far.plus_scaled(ROOT, far_odd), far.minus_scaled(simd, ROOT, far_odd)]);
         }
     }
 }
@@ -127,7 +138,7 @@ pub(super) fn butterfly<S: Isa, const R: usize>(simd: S, points: &mut [Complex<S
 #[inline(always)]
 fn four<S: Isa>([a, b, c, d]: [Complex<S>; 4]) -> [Complex<S>; 4] {
     let (even, odd) = (a + c, b + d);
-    let (first, third) = (a - c).quarter_turns(b - d);
+    let [first, third] = (a - c).quarter_turns(b - d);
     [even + odd, first, even - odd, third]
 }
 

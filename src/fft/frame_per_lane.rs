@@ -4,9 +4,9 @@ use super::{
     Window,
     butterfly::{Complex, butterfly, untangle},
     passes::{Points, run_pass},
-    tables::{BLOCK, Tables, place},
+    tables::{BLOCK, Tables},
 };
-use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, Vector, load, store};
+use crate::simd::{Isa, MAX_LANES, Prefetch, SimdBase, SimdFloat, Vector, load, store};
 
 pub(super) fn scratch_len(half: usize) -> usize {
     2 * half * MAX_LANES
@@ -56,78 +56,84 @@ pub(super) fn spectra<S: Isa>(
     (samples, hop, window): (&[f32], usize, &Window),
     root: bool,
     out: &mut [f32],
+    destination: &[f32],
     scratch: &mut [f32],
 ) {
     let half = tables.half;
-    assert!(window.weights.len() == 2 * half && window.length <= 2 * half);
-    assert!(hop <= samples.len() && samples.len() >= (S::LANES - 1) * hop + window.length);
+    assert!(window.in_order.len() <= 2 * half);
+    assert!(hop <= samples.len() && samples.len() >= (S::LANES - 1) * hop + window.in_order.len());
     assert!(scratch.len() >= scratch_len(half) && out.len() >= (half + 1) * S::LANES);
     // SAFETY: the assertions above give every buffer the size that these tables need.
     unsafe {
-        transpose_windowed(simd, samples, hop, window, &mut scratch[..2 * half * S::LANES]);
+        transpose_windowed(simd, samples, hop, &window.in_order, &mut scratch[..2 * half * S::LANES]);
         let points = Lanes { simd, points: scratch.as_mut_ptr() };
         for pass in &tables.passes {
             run_pass(simd, pass, points, half);
         }
+        let mut output = Prefetch::new(destination, half / BLOCK);
         for block in 0..half / BLOCK {
+            output.turn::<2>(simd);
             let mut legs = [Complex::zero(simd); BLOCK];
             for (leg, value) in legs.iter_mut().enumerate() {
                 *value = points.load(block * BLOCK, leg);
             }
-            butterfly(simd, &mut legs);
-            for (leg, value) in legs.iter().enumerate() {
-                points.store(block * BLOCK, leg, *value);
-            }
+            butterfly(
+                simd,
+                &legs,
+                #[inline(always)]
+                |leg, value| points.store(block * BLOCK, leg, value),
+            );
         }
+        let upcoming = &samples[(S::LANES - 1) * hop + window.in_order.len()..];
+        let input = Prefetch::new(&upcoming[..upcoming.len().min(S::LANES * hop)], half / 2);
         if root {
-            powers::<S, true>(simd, tables, points, out.as_mut_ptr());
+            powers::<S, true>(simd, tables, points, input, out.as_mut_ptr());
         } else {
-            powers::<S, false>(simd, tables, points, out.as_mut_ptr());
+            powers::<S, false>(simd, tables, points, input, out.as_mut_ptr());
         }
     }
 }
 
 #[inline(always)]
-unsafe fn transpose_windowed<S: Isa>(simd: S, samples: &[f32], hop: usize, window: &Window, points: &mut [f32]) {
-    // The window is stored like points: the weights of even samples, then of odd ones.
-    let weight = |sample: usize| place(sample / 2) + sample % 2 * BLOCK;
-    let whole = window.length / (2 * BLOCK) * (2 * BLOCK);
-    for block in 0..whole / (2 * BLOCK) {
-        // SAFETY: the caller checked that every frame and the window have `window.length` values.
-        unsafe {
-            let first = block * 2 * BLOCK;
-            let (from, weights) = (samples.as_ptr().add(first), window.weights.as_ptr().add(first));
-            let to = points.as_mut_ptr().add(first * S::LANES);
-            for four in [0, 4, 8, 12] {
-                let columns = simd.load_columns(|lane| from.add(lane * hop + four));
-                for (index, column) in columns.iter().enumerate() {
-                    store::<S>(to.add((four + index) * S::LANES), *column * *weights.add(weight(four + index)));
-                }
-            }
+unsafe fn transpose_windowed<S: Isa>(simd: S, samples: &[f32], hop: usize, window: &[f32], points: &mut [f32]) {
+    let fours = window.as_chunks::<4>().0;
+    for (four, (weights, to)) in fours.iter().zip(points.chunks_exact_mut(4 * S::LANES)).enumerate() {
+        // SAFETY: the caller checked that every frame is as long as the window.
+        let columns = unsafe { simd.load_columns(|lane| samples.as_ptr().add(lane * hop).add(4 * four)) };
+        for column in 0..4 {
+            (columns[column] * weights[column]).store_slice(&mut to[column * S::LANES..][..S::LANES]);
         }
     }
-    for sample in whole..window.length {
+    for sample in 4 * fours.len()..window.len() {
         for lane in 0..S::LANES {
-            points[sample * S::LANES + lane] = samples[lane * hop + sample] * window.weights[weight(sample)];
+            points[sample * S::LANES + lane] = samples[lane * hop + sample] * window[sample];
         }
     }
-    points[window.length * S::LANES..].fill(0.0);
+    points[window.len() * S::LANES..].fill(0.0);
 }
 
 #[inline(always)]
-unsafe fn powers<S: Isa, const ROOT: bool>(simd: S, tables: &Tables, points: Lanes<S>, out: *mut f32) {
+unsafe fn powers<S: Isa, const ROOT: bool>(
+    simd: S,
+    tables: &Tables,
+    points: Lanes<S>,
+    mut input: Prefetch,
+    out: *mut f32,
+) {
     let half = tables.half;
-    // SAFETY: `point_of_bin` has an entry below `half` for each bin, and `out` a vector for bins 0 to `half`.
+    // SAFETY: each pair names points below `half`, and `out` has a vector for bins 0 to `half`.
     unsafe {
-        let point_of_bin = tables.point_of_bin.as_ptr();
-        for bin in 1..half / 2 + 1 {
-            let low = points.load(*point_of_bin.add(bin) as usize, 0);
-            let high = points.load(*point_of_bin.add(half - bin) as usize, 0);
-            let twiddle = points.twiddle(tables.untangling.as_ptr().add(place(bin - 1)));
+        let (mut low_bin, mut high_bin) = (out, out.add(half * S::LANES));
+        for pair in &tables.pairs {
+            input.turn::<1>(simd);
+            (low_bin, high_bin) = (low_bin.add(S::LANES), high_bin.sub(S::LANES));
+            let (low, high) = (points.load(pair.low as usize, 0), points.load(pair.high as usize, 0));
+            let [re, im] = pair.twiddle;
+            let twiddle = Complex { re: Vector::<S>::splat(simd, re), im: Vector::<S>::splat(simd, im) };
             let [rising, falling] = untangle(simd, low, high, twiddle);
             let (rising, falling) = (rising.power(), falling.power());
-            store::<S>(out.add(bin * S::LANES), if ROOT { rising.sqrt() } else { rising });
-            store::<S>(out.add((half - bin) * S::LANES), if ROOT { falling.sqrt() } else { falling });
+            store::<S>(low_bin, if ROOT { rising.sqrt() } else { rising });
+            store::<S>(high_bin, if ROOT { falling.sqrt() } else { falling });
         }
         let first = points.load(0, 0);
         for (bin, value) in [(0, (first.re + first.im) * 2.0), (half, (first.re - first.im) * 2.0)] {

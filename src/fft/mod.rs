@@ -41,10 +41,11 @@ impl Bins {
 }
 
 /// A window, laid out for one [`RealFft`].
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Window {
+    in_order: Vec<f32>,
+    /// For the SIMD kernels: laid out like points, with zeros up to the FFT length.
     weights: Aligned,
-    length: usize,
 }
 
 enum Engine {
@@ -76,7 +77,7 @@ impl RealFft {
             Some(tables) => Engine::Tuned(tables),
             None => Engine::General(RealFftPlanner::new().plan_fft_forward(length)),
         };
-        let mut fft = Self { length, engine, ones: Window { weights: Aligned::default(), length } };
+        let mut fft = Self { length, engine, ones: Window::default() };
         fft.ones = fft.window(&vec![1.0; length]);
         Ok(fft)
     }
@@ -85,13 +86,15 @@ impl RealFft {
     pub(crate) fn window(&self, weights: &[f32]) -> Window {
         let weights = &weights[..weights.len().min(self.length)];
         if let Engine::General(_) = self.engine {
-            return Window { weights: weights.into(), length: weights.len() };
+            return Window { in_order: weights.into(), weights: Aligned::default() };
         }
+        // The half is the one that turns the half-length complex spectrum into the real one.
+        let in_order: Vec<_> = weights.iter().map(|weight| 0.5 * weight).collect();
         let mut blocks = Aligned::zeros(self.length);
-        for (sample, weight) in weights.iter().enumerate() {
-            blocks[place(sample / 2) + sample % 2 * BLOCK] = 0.5 * weight;
+        for (sample, weight) in in_order.iter().enumerate() {
+            blocks[place(sample / 2) + sample % 2 * BLOCK] = *weight;
         }
-        Window { weights: blocks, length: weights.len() }
+        Window { in_order, weights: blocks }
     }
 
     pub(crate) fn scratch(&self) -> Scratch {
@@ -107,17 +110,26 @@ impl RealFft {
         }
     }
 
-    /// The spectrum of `frame` times `window`. A shorter frame gets zeros after it, and a longer one is cropped.
-    pub(crate) fn spectrum(&self, frame: &[f32], window: &Window, bins: Bins, out: &mut [f32], scratch: &mut Scratch) {
-        let frame = &frame[..frame.len().min(window.length)];
+    /// The spectrum of the first frame of `samples`, times `window`. A shorter frame gets zeros after it.
+    /// The next frame, `hop` later, is fetched into the cache meanwhile.
+    pub(crate) fn spectrum(
+        &self,
+        (samples, hop): (&[f32], usize),
+        window: &Window,
+        bins: Bins,
+        out: &mut [f32],
+        scratch: &mut Scratch,
+    ) {
+        let (frame, later) = samples.split_at(samples.len().min(window.in_order.len()));
+        let frames = (frame, &later[..later.len().min(hop)]);
         let plan = match &self.engine {
             Engine::Tuned(tables) => {
-                return dispatch!(simd => one_frame::spectrum(simd, tables, (frame, window), bins, out, &mut scratch.reals));
+                return dispatch!(simd => one_frame::spectrum(simd, tables, frames, window, bins, out, &mut scratch.reals));
             }
             Engine::General(plan) => plan,
         };
         let input = &mut scratch.reals[..];
-        for ((slot, sample), weight) in input.iter_mut().zip(frame).zip(window.weights.iter()) {
+        for ((slot, sample), weight) in input.iter_mut().zip(frame).zip(&window.in_order) {
             *slot = sample * weight;
         }
         input[frame.len()..].fill(0.0);
@@ -137,25 +149,26 @@ impl RealFft {
     }
 
     /// The magnitudes or powers of as many frames as a vector has lanes, `hop` apart, as `[bins, lanes]`.
-    /// They have the same bits as [`Self::spectrum`] gives.
+    /// They have the same bits as [`Self::spectrum`] gives. `destination`, where the caller will write
+    /// what it makes of them, is fetched into the cache meanwhile.
     pub(crate) fn spectra_per_lane(
         &self,
         (samples, hop): (&[f32], usize),
         window: &Window,
         bins: Bins,
-        out: &mut [f32],
+        (out, destination): (&mut [f32], &[f32]),
         scratch: &mut Scratch,
     ) {
         debug_assert!(self.runs_frame_per_lane() && bins != Bins::Complex);
         if let Engine::Tuned(tables) = &self.engine {
             let root = bins == Bins::Magnitude;
-            dispatch!(simd => frame_per_lane::spectra(simd, tables, (samples, hop, window), root, out, &mut scratch.reals));
+            dispatch!(simd => frame_per_lane::spectra(simd, tables, (samples, hop, window), root, out, destination, &mut scratch.reals));
         }
     }
 
     /// The interleaved complex spectrum. Shorter input gets zeros after it, and longer input is cropped.
     pub(crate) fn forward(&self, samples: &[f32], spectrum: &mut [f32], scratch: &mut Scratch) {
-        self.spectrum(samples, &self.ones, Bins::Complex, spectrum, scratch);
+        self.spectrum((samples, 0), &self.ones, Bins::Complex, spectrum, scratch);
     }
 
     /// The samples of an interleaved spectrum, as many as fit. Missing bins count as zeros and extra ones are

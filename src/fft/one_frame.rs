@@ -6,7 +6,7 @@ use super::{
     passes::{Points, run_pass},
     tables::{BLOCK, Tables, place},
 };
-use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, load, store};
+use crate::simd::{Isa, MAX_LANES, Prefetch, SimdBase, SimdFloat, load, store};
 
 /// The points, then the real and the imaginary parts of their spectrum, each with room for a vector's overhang.
 pub(super) fn scratch_len(half: usize) -> usize {
@@ -26,10 +26,6 @@ struct Blocks<S, const WINDOWING: bool> {
     points: *mut f32,
     frame: *const f32,
     window: *const f32,
-    /// Samples of the frame that fill whole blocks.
-    whole: usize,
-    /// The rest of the frame, with zeros up to a block.
-    rest: *const f32,
 }
 
 impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
@@ -38,16 +34,12 @@ impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
     #[inline(always)]
     unsafe fn load(self, block: usize, within: usize) -> Complex<S> {
         let first = 2 * block;
-        // SAFETY: scratch and window have a block for every point, and only whole blocks are read from the frame.
+        // SAFETY: scratch and window have a block for every point, and so has a frame that is read from.
         unsafe {
             if !WINDOWING {
                 return load_block(self.simd, self.points.add(first + within));
             }
-            if first > self.whole {
-                return Complex::zero(self.simd);
-            }
-            let samples = if first < self.whole { self.frame.add(first) } else { self.rest };
-            let (even, odd) = self.simd.load_pairs(samples.add(2 * within));
+            let (even, odd) = self.simd.load_pairs(self.frame.add(first + 2 * within));
             let window = load_block(self.simd, self.window.add(first + within));
             Complex { re: even * window.re, im: odd * window.im }
         }
@@ -70,11 +62,13 @@ impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
 }
 
 /// The spectrum of `frame` times `window`. Samples past the end of `frame` count as zeros.
+/// `upcoming` is what the next frame adds.
 #[inline(always)]
 pub(super) fn spectrum<S: Isa>(
     simd: S,
     tables: &Tables,
-    (frame, window): (&[f32], &Window),
+    (frame, upcoming): (&[f32], &[f32]),
+    window: &Window,
     bins: Bins,
     out: &mut [f32],
     scratch: &mut [f32],
@@ -82,53 +76,84 @@ pub(super) fn spectrum<S: Isa>(
     let half = tables.half;
     assert!(window.weights.len() == 2 * half && frame.len() <= 2 * half);
     assert!(scratch.len() >= scratch_len(half) && out.len() == bins.values(2 * half));
-    let (whole_blocks, last_samples) = frame.as_chunks::<{ 2 * BLOCK }>();
-    let mut rest = [0.0; 2 * BLOCK];
-    if !last_samples.is_empty() {
-        rest[..last_samples.len()].copy_from_slice(last_samples);
-    }
-    let (points, whole) = (scratch.as_mut_ptr(), whole_blocks.len() * 2 * BLOCK);
-    let (frame, window, rest) = (frame.as_ptr(), window.weights.as_ptr(), rest.as_ptr());
+    let points = scratch.as_mut_ptr();
+    let windowing = Blocks::<S, true> { simd, points, frame: frame.as_ptr(), window: window.weights.as_ptr() };
+    let in_place = Blocks::<S, false> { simd, points, frame: windowing.frame, window: windowing.window };
     // SAFETY: the assertions above give every buffer the size that these tables need.
     unsafe {
-        run_pass(simd, &tables.passes[0], Blocks::<S, true> { simd, points, frame, window, whole, rest }, half);
-        for pass in &tables.passes[1..] {
-            run_pass(simd, pass, Blocks::<S, false> { simd, points, frame, window, whole, rest }, half);
+        let fills = frame.len() == 2 * half;
+        if fills {
+            run_pass(simd, &tables.passes[0], windowing, half);
+        } else {
+            window_and_pad(windowing, frame, half);
+        }
+        for pass in &tables.passes[usize::from(fills)..] {
+            run_pass(simd, pass, in_place, half);
         }
         let (re, im) = (points.add(2 * half), points.add(3 * half + MAX_LANES));
-        last_pass(simd, tables, points, re, im);
+        last_pass(simd, tables, points, re, im, out);
         match bins {
-            Bins::Complex => real_spectrum::<S, true, false>(simd, tables, re, im, out),
-            Bins::Magnitude => real_spectrum::<S, false, true>(simd, tables, re, im, out),
-            Bins::Power => real_spectrum::<S, false, false>(simd, tables, re, im, out),
+            Bins::Complex => real_spectrum::<S, true, false>(simd, tables, (re, im), upcoming, out),
+            Bins::Magnitude => real_spectrum::<S, false, true>(simd, tables, (re, im), upcoming, out),
+            Bins::Power => real_spectrum::<S, false, false>(simd, tables, (re, im), upcoming, out),
+        }
+    }
+}
+
+/// Copies a frame that is shorter than the transform to the points, without reading past its end.
+#[inline(always)]
+unsafe fn window_and_pad<S: Isa>(blocks: Blocks<S, true>, frame: &[f32], half: usize) {
+    let (whole, last_samples) = frame.as_chunks::<{ 2 * BLOCK }>();
+    // SAFETY: each block that is read lies in `frame`, and the transform has `half` points.
+    unsafe {
+        for block in 0..whole.len() {
+            for vector in 0..BLOCK / S::LANES {
+                blocks.store(block * BLOCK, vector * S::LANES, blocks.load(block * BLOCK, vector * S::LANES));
+            }
+        }
+        let done = whole.len() * 2 * BLOCK;
+        let rest = std::slice::from_raw_parts_mut(blocks.points.add(done), 2 * half - done);
+        rest.fill(0.0);
+        for (index, sample) in last_samples.iter().enumerate() {
+            let at = index / 2 + index % 2 * BLOCK;
+            rest[at] = sample * *blocks.window.add(done + at);
         }
     }
 }
 
 /// The radix-8 pass within each block. Transposing puts one block in each lane, and the bins in their natural order.
 #[inline(always)]
-unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *mut f32, im: *mut f32) {
+unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *mut f32, im: *mut f32, out: &[f32]) {
     let blocks = tables.half / BLOCK;
+    let mut output = Prefetch::new(out, blocks.div_ceil(S::LANES));
     for vector in 0..blocks.div_ceil(S::LANES) {
+        output.turn::<4>(simd);
         // The last vector overlaps the one before. With fewer blocks than lanes, each store's overhang is overwritten.
         let bin = (vector * S::LANES).min(blocks.saturating_sub(S::LANES));
         // SAFETY: `block_of_bin` is at least a vector long and names whole blocks; `re` and `im` allow an overhang.
         unsafe {
             let starts = tables.block_of_bin.as_ptr().add(bin);
-            let block = |lane: usize| points.add(2 * *starts.add(lane) as usize);
+            let mut rows = [points; MAX_LANES];
+            for (lane, row) in rows[..S::LANES].iter_mut().enumerate() {
+                *row = points.add(2 * *starts.add(lane) as usize);
+            }
             let mut legs = [Complex::zero(simd); BLOCK];
-            for first in [0, 4] {
-                let real = simd.load_columns(|lane| block(lane).add(first));
-                let imaginary = simd.load_columns(|lane| block(lane).add(first + BLOCK));
+            for four in 0..2 {
+                let real = simd.load_columns(|lane| rows[lane].add(4 * four));
+                let imaginary = simd.load_columns(|lane| rows[lane].add(4 * four + BLOCK));
                 for leg in 0..4 {
-                    legs[first + leg] = Complex { re: real[leg], im: imaginary[leg] };
+                    legs[4 * four + leg] = Complex { re: real[leg], im: imaginary[leg] };
                 }
             }
-            butterfly(simd, &mut legs);
-            for (leg, value) in legs.iter().enumerate() {
-                store::<S>(re.add(bin + leg * blocks), value.re);
-                store::<S>(im.add(bin + leg * blocks), value.im);
-            }
+            butterfly(
+                simd,
+                &legs,
+                #[inline(always)]
+                |leg, value| {
+                    store::<S>(re.add(bin + leg * blocks), value.re);
+                    store::<S>(im.add(bin + leg * blocks), value.im);
+                },
+            );
         }
     }
 }
@@ -137,15 +162,17 @@ unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *m
 unsafe fn real_spectrum<S: Isa, const COMPLEX: bool, const ROOT: bool>(
     simd: S,
     tables: &Tables,
-    re: *const f32,
-    im: *const f32,
+    (re, im): (*const f32, *const f32),
+    upcoming: &[f32],
     out: &mut [f32],
 ) {
     let half = tables.half;
     let to = out.as_mut_ptr();
     // SAFETY: `half` is at least 16, so both vectors stay within bins 0 to `half - 1` even where they cross.
     unsafe {
+        let mut input = Prefetch::new(upcoming, (half / 2).div_ceil(S::LANES));
         for vector in 0..(half / 2).div_ceil(S::LANES) {
+            input.turn::<1>(simd);
             let (low, high) = (vector * S::LANES + 1, half - (vector + 1) * S::LANES);
             let [rising, falling] = untangle(
                 simd,

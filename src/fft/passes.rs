@@ -52,12 +52,17 @@ unsafe fn radix_pass<S: Isa, P: Points<S>, const R: usize>(simd: S, pass: &Pass,
                     for (leg, value) in legs.iter_mut().enumerate() {
                         *value = points.load(block + leg * stride, within);
                     }
-                    butterfly(simd, &mut legs);
-                    points.store(block, within, legs[0]);
-                    for (leg, value) in legs.iter().enumerate().skip(1) {
-                        let twiddle = points.twiddle(twiddles.add((leg - 1) * 2 * BLOCK + within));
-                        points.store(block + leg * stride, within, value.times(simd, twiddle));
-                    }
+                    butterfly(
+                        simd,
+                        &legs,
+                        #[inline(always)]
+                        |leg, mut value| {
+                            if leg > 0 {
+                                value = value.times(simd, points.twiddle(twiddles.add((leg - 1) * 2 * BLOCK + within)));
+                            }
+                            points.store(block + leg * stride, within, value);
+                        },
+                    );
                 }
                 within += P::STEP;
             }

@@ -32,10 +32,18 @@ pub(super) struct Tables {
     /// The first point of the block whose last butterfly gives bins `k + j * half / 8`, for each `k`. The last entry
     /// repeats to fill a vector.
     pub block_of_bin: Vec<u32>,
-    /// The point that holds each bin when the last pass runs in place.
-    pub point_of_bin: Vec<u32>,
     /// Twiddles that make the real spectrum, for bins from 1 to `half / 2` rounded up to a block.
     pub untangling: Aligned,
+    /// The same for the kernel whose last pass runs in place, one pair of bins at a time.
+    pub pairs: Vec<Pair>,
+}
+
+/// The points that hold bins `k` and `half - k`, and their twiddle.
+#[derive(Debug)]
+pub(super) struct Pair {
+    pub low: u32,
+    pub high: u32,
+    pub twiddle: [f32; 2],
 }
 
 /// The radices before the last, or `None` for a length without SIMD kernels.
@@ -74,7 +82,7 @@ impl Tables {
             })
         };
         let block_of_bin = (0..blocks.max(MAX_LANES)).map(|bin| first_point(bin.min(blocks - 1)) as u32).collect();
-        let point_of_bin = (0..half).map(|bin| (first_point(bin % blocks) + bin / blocks) as u32).collect();
+        let point_of_bin = |bin: usize| (first_point(bin % blocks) + bin / blocks) as u32;
 
         let pairs = (half / 2).next_multiple_of(BLOCK);
         let mut untangling = Aligned::zeros(2 * pairs);
@@ -83,7 +91,13 @@ impl Tables {
             let (sin, cos) = (PI * ((pair + 1) as f64 - (half / 2) as f64) / half as f64).sin_cos();
             (untangling[place(pair)], untangling[place(pair) + BLOCK]) = (-cos as f32, sin as f32);
         }
-        Some(Self { half, passes, block_of_bin, point_of_bin, untangling })
+        let pair = |bin: usize| Pair {
+            low: point_of_bin(bin),
+            high: point_of_bin(half - bin),
+            twiddle: [untangling[place(bin - 1)], untangling[place(bin - 1) + BLOCK]],
+        };
+        let pairs = (1..=half / 2).map(pair).collect();
+        Some(Self { half, passes, block_of_bin, untangling, pairs })
     }
 }
 

@@ -1,58 +1,21 @@
-//! Steps in a row, each with a short queue in front of it. Rows flow through in blocks that fit the cache.
+//! Steps in a row, each with a short queue in front of it.
 
 use std::ops::Range;
 
-use super::{Sample, queue::Queue};
-use crate::{
-    dsp::steps::{State, Step},
-    error::Result,
-    limits,
+use super::{
+    Sample,
+    flow::{Link, Progress, Urgency, drain, feed},
+    queue::Queue,
 };
+use crate::{dsp::steps::Step, error::Result, limits};
 
 /// Values that move from one step to the next at a time.
 const BLOCK_VALUES: usize = 2560;
 
 #[derive(Debug)]
-struct Link {
-    step: Box<dyn Step>,
-    width_in: usize,
-    width_out: usize,
-    group: i64,
-    /// The most rows that come in, and that go out, at a time.
-    block_in: usize,
-    block_out: usize,
-}
-
-#[derive(Debug)]
 pub(super) struct Chain {
     links: Vec<Link>,
     width_in: usize,
-}
-
-/// The rows that a step gave for the previous window, some of which this window has too.
-#[derive(Debug, Default)]
-struct Memo {
-    rows: Vec<f32>,
-    known: Range<i64>,
-}
-
-/// One caller's progress through a link.
-#[derive(Debug)]
-pub(super) struct Progress {
-    queue: Queue,
-    done: i64,
-    state: State,
-    memo: Option<Memo>,
-}
-
-/// How much of what could be computed has to be.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Urgency {
-    /// More input follows at once, so only whole groups.
-    Groups,
-    Ready,
-    /// The signal has ended.
-    Everything,
 }
 
 /// Overlapping windows of one signal: the link that makes their frames, and which frames a window shares with the next.
@@ -77,10 +40,10 @@ impl Chain {
     pub fn append(&mut self, step: Box<dyn Step>, width_out: usize) -> Result<()> {
         let first = (self.width_in, (BLOCK_VALUES / self.width_in).max(1));
         let (width_in, block_in) = self.links.last().map_or(first, |link| (link.width_out, link.block_out));
-        let group = step.group();
+        let (group, context) = (step.group(), step.context());
         let block_out = (BLOCK_VALUES / width_out / group).max(1) * group;
-        self.links.push(Link { step, width_in, width_out, group: group as i64, block_in, block_out });
-        let held = self.links.iter().map(|link| link.step.context().saturating_mul(link.width_in));
+        self.links.push(Link { step, width_in, width_out, context, group: group as i64, block_in, block_out });
+        let held = self.links.iter().map(|link| link.context.saturating_mul(link.width_in));
         limits::check(
             "the number of values held as context",
             held.fold(0, usize::saturating_add),
@@ -112,14 +75,14 @@ impl Chain {
     /// At least as many rows as `rows_in` more can make ready, or as the end of the signal can after them.
     pub fn most_rows(&self, rows_in: usize) -> i64 {
         self.links.iter().fold(rows_in as i64, |rows, link| {
-            let rows = rows.saturating_add(link.step.context() as i64).min(super::plan::LONGEST);
+            let rows = rows.saturating_add(link.context as i64).min(super::plan::LONGEST);
             link.step.count(rows).unwrap_or(0).max(link.step.ready(rows)) + 1
         })
     }
 
     pub fn start(&self) -> Vec<Progress> {
         let progress = |link: &Link| {
-            let context = link.step.context();
+            let context = link.context;
             // Spare room of at least the context's size keeps the cost of moving it up in proportion.
             let queue = Queue::new(link.width_in, context + link.block_in.max(context));
             Progress { queue, done: 0, state: link.step.state(link.width_in), memo: None }
@@ -129,7 +92,7 @@ impl Chain {
 
     pub fn restart(progress: &mut [Progress]) {
         for link in progress {
-            link.queue.clear();
+            link.queue.restart_at(0);
             link.done = 0;
         }
     }
@@ -145,21 +108,10 @@ impl Chain {
         progress: &mut [Progress],
         input: &[T],
         mut out: &mut [f32],
-        last: Urgency,
+        urgency: Urgency,
     ) -> Result<()> {
-        let link = &self.links[0];
-        let mut blocks = input.chunks(link.block_in * link.width_in);
-        loop {
-            if let Some(block) = blocks.next() {
-                let Progress { queue, done, .. } = &mut progress[0];
-                let rows = if link.width_in == 1 { block.len() } else { block.len() / link.width_in };
-                T::convert(block, queue.append(rows, || link.step.oldest_needed(*done))?);
-            }
-            if blocks.len() == 0 {
-                return drain(&self.links, progress, &mut out, last);
-            }
-            drain(&self.links, progress, &mut out, Urgency::Groups)?;
-        }
+        feed(&self.links, progress, input, &mut out)?;
+        drain(&self.links, progress, None, &mut out, urgency)
     }
 
     /// What windows of `length` rows, `hop` apart, share; `None` if nothing.
@@ -190,52 +142,5 @@ impl Chain {
             memo.rows.copy_within(at(start + sharing.shift)..at(end + sharing.shift), at(start));
         }
         Ok(())
-    }
-}
-
-fn drain(links: &[Link], progress: &mut [Progress], out: &mut &mut [f32], urgency: Urgency) -> Result<()> {
-    let ([link, later_links @ ..], [own, later @ ..]) = (links, progress) else { return Ok(()) };
-    let seen = own.queue.seen();
-    let mut end = match urgency {
-        Urgency::Everything => link.step.count(seen).unwrap_or(0),
-        _ => link.step.ready(seen),
-    };
-    if urgency == Urgency::Groups && link.group > 1 {
-        end -= (end - own.done) % link.group;
-    }
-    while own.done < end {
-        let rows = (end - own.done).min(link.block_out as i64) as usize;
-        let block = match (later_links.first(), later.first_mut()) {
-            (Some(next), Some(Progress { queue, done, .. })) => {
-                queue.append(rows, || next.step.oldest_needed(*done))?
-            }
-            _ => out.split_off_mut(..rows * link.width_out).unwrap_or_default(),
-        };
-        own.compute(link, block);
-        own.done += rows as i64;
-        if !later.is_empty() && (own.done < end || urgency == Urgency::Groups) {
-            drain(later_links, later, out, Urgency::Groups)?;
-        }
-    }
-    if later.is_empty() || urgency == Urgency::Groups { Ok(()) } else { drain(later_links, later, out, urgency) }
-}
-
-impl Progress {
-    fn compute(&mut self, link: &Link, out: &mut [f32]) {
-        let (input, first, width) = (self.queue.rows(), self.done, link.width_out);
-        let Some(memo) = &mut self.memo else { return link.step.run(&input, first, out, &mut self.state) };
-        let end = first + (out.len() / width) as i64;
-        let at = |row: i64| row as usize * width;
-        for missing in [first..memo.known.start.min(end), memo.known.end.max(first)..end] {
-            if !missing.is_empty() {
-                link.step.run(
-                    &input,
-                    missing.start,
-                    &mut memo.rows[at(missing.start)..at(missing.end)],
-                    &mut self.state,
-                );
-            }
-        }
-        out.copy_from_slice(&memo.rows[at(first)..at(end)]);
     }
 }

@@ -1,6 +1,7 @@
 //! Plans a list of stages and runs it. A whole clip is a stream that is pushed once and finished, so both have one path.
 
 mod chain;
+mod flow;
 mod plan;
 mod planner;
 mod queue;

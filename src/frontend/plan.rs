@@ -4,7 +4,8 @@ use std::mem::swap;
 
 use super::{
     Sample,
-    chain::{Chain, Progress, Sharing, Urgency},
+    chain::{Chain, Sharing},
+    flow::{Progress, Urgency},
     planner::{Pass, passes},
 };
 use crate::{

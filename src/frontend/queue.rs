@@ -17,8 +17,9 @@ impl Queue {
         Self { values: Aligned::zeros(width * capacity), width, capacity, start: 0, count: 0 }
     }
 
-    pub fn clear(&mut self) {
-        (self.start, self.count) = (0, 0);
+    /// Drops every row. The next one will be row `position` of the signal.
+    pub fn restart_at(&mut self, position: i64) {
+        (self.start, self.count) = (position, 0);
     }
 
     /// All the rows that were ever appended.

@@ -11,12 +11,21 @@ impl Sample for i16 {}
 pub(crate) mod sealed {
     pub trait Convert: Sized {
         fn convert(samples: &[Self], out: &mut [f32]);
+
+        /// The samples themselves, if they need no conversion.
+        fn as_floats(_samples: &[Self]) -> Option<&[f32]> {
+            None
+        }
     }
 }
 
 impl sealed::Convert for f32 {
     fn convert(samples: &[f32], out: &mut [f32]) {
         out.copy_from_slice(samples);
+    }
+
+    fn as_floats(samples: &[f32]) -> Option<&[f32]> {
+        Some(samples)
     }
 }
 

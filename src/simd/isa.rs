@@ -17,6 +17,22 @@ pub(crate) trait Isa: Simd {
         (-a).mul_add(b, c)
     }
 
+    /// `x`, raised to `floor` where it is below. NaN stays NaN.
+    #[inline(always)]
+    fn at_least(self, x: Vector<Self>, floor: f32) -> Vector<Self> {
+        let floor = Vector::<Self>::splat(self, floor);
+        // On these two, the instruction gives its second operand or NaN. A select would become a slow masked store.
+        if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+            floor.max(x)
+        } else {
+            x.simd_lt(floor).select(floor, x)
+        }
+    }
+
+    /// Asks for a cache line that will soon be used. The address need not be valid.
+    #[inline(always)]
+    fn prefetch(self, _at: *const f32) {}
+
     /// The lanes in the opposite order.
     #[inline(always)]
     fn reversed(self, vector: Vector<Self>) -> Vector<Self> {
@@ -69,6 +85,12 @@ mod avx2 {
 
     // Shuffles across the two halves of a register are slow, so each half is loaded where it belongs.
     impl super::Isa for Avx2 {
+        #[inline(always)]
+        fn prefetch(self, at: *const f32) {
+            // SAFETY: the token proves SSE, and a prefetch never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(at.cast()) }
+        }
+
         #[inline(always)]
         fn reversed(self, vector: f32x8<Self>) -> f32x8<Self> {
             // SAFETY: the token proves AVX2.

@@ -17,7 +17,7 @@ fn polynomial<S: Isa, const N: usize>(simd: S, x: Vector<S>, highest_first: [f32
 
 /// The natural logarithm of `x * 2^shift`, for a positive, normal, finite `x`.
 #[inline(always)]
-fn ln_of_normal<S: Isa>(simd: S, x: Vector<S>, shift: Option<Vector<S>>) -> Vector<S> {
+pub(crate) fn ln_of_normal<S: Isa>(simd: S, x: Vector<S>, shift: Option<Vector<S>>) -> Vector<S> {
     // Split x into 2^exponent * (1 + f), with 1 + f between √½ and √2.
     let lowest = FRAC_1_SQRT_2.to_bits() as i32;
     let offset = x.bitcast::<S::i32s>() - lowest;
@@ -44,10 +44,17 @@ fn ln_of_normal<S: Isa>(simd: S, x: Vector<S>, shift: Option<Vector<S>>) -> Vect
     exponent.mul_add(LN_2, tail.mul_add(f * f, f))
 }
 
+/// Whether [`ln_of_normal`] takes a value.
+#[inline(always)]
+pub(crate) fn is_positive_normal<S: Isa>(x: Vector<S>) -> S::mask32s {
+    // Shifted so that the range starts at the least integer, one signed comparison tests both ends.
+    (x.bitcast::<S::i32s>() + 0x7f80_0000).simd_lt(-0x0100_0000)
+}
+
 /// The natural logarithm. Zero gives -∞, and a negative number or NaN gives NaN.
 #[inline(always)]
 pub(crate) fn ln<S: Isa>(simd: S, x: Vector<S>) -> Vector<S> {
-    if (x.simd_ge(f32::MIN_POSITIVE) & x.simd_le(f32::MAX)).all_true() {
+    if is_positive_normal::<S>(x).all_true() {
         return ln_of_normal(simd, x, None);
     }
     let zero = Vector::<S>::splat(simd, 0.0);

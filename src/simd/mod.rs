@@ -5,10 +5,12 @@
 
 mod isa;
 pub(crate) mod math;
+mod prefetch;
 mod storage;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use isa::{Isa, MAX_LANES, Vector};
+pub(crate) use prefetch::Prefetch;
 pub(crate) use storage::{Aligned, load, load_partial, store, store_partial};
 
 /// What every CPU of the target can run.

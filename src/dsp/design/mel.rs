@@ -36,7 +36,10 @@ impl MelScale {
     /// The corners of `bands` triangles, in hertz, evenly spaced on this scale.
     pub(crate) fn corners(self, low: f64, high: f64, bands: usize) -> Vec<f64> {
         let (low, high) = (self.mel(low), self.mel(high));
-        (0..bands + 2).map(|corner| self.hertz(low + (high - low) * corner as f64 / (bands + 1) as f64)).collect()
+        let step = (high - low) / (bands + 1) as f64;
+        (0..bands + 2)
+            .map(|corner| self.hertz(if corner > bands { high } else { corner as f64 * step + low }))
+            .collect()
     }
 }
 

@@ -109,11 +109,13 @@ impl Banded {
             let mut sums = [Vector::<S>::splat(simd, 0.0); MAX_LANES];
             // SAFETY: as in `row`, with a vector for each input, and the assertion gives room for each output.
             unsafe {
+                let mut firsts = [from.as_ptr(); MAX_LANES];
+                for (first, start) in firsts[..S::LANES].iter_mut().zip(group.starts) {
+                    *first = first.add(start as usize * S::LANES);
+                }
                 for tap in 0..group.taps {
-                    let inputs = from.as_ptr().add(tap * S::LANES);
                     for (band, sum) in sums[..S::LANES].iter_mut().enumerate() {
-                        let input = load(simd, inputs.add(group.starts[band] as usize * S::LANES));
-                        *sum = input.mul_add(*weights.add(band), *sum);
+                        *sum = load(simd, firsts[band].add(tap * S::LANES)).mul_add(*weights.add(band), *sum);
                     }
                     weights = weights.add(S::LANES);
                 }

@@ -26,7 +26,7 @@ impl Conditioning {
         }
         let Some(energy) = self.energy else { return 0.0 };
         let total = if energy.raw { squares(simd, frame, mean, None) } else { squares(simd, out, 0.0, Some(window)) };
-        if total < energy.floor { energy.floor.ln() } else { total.ln() }
+        (if total < energy.floor { energy.floor } else { total }).ln()
     }
 
     #[inline(always)]

@@ -39,11 +39,16 @@ impl Step for Deltas {
                 start = start.clamp(0, input.end() - self.width as i64);
                 taps = &taps[(row - start) as usize * self.width..][..self.width];
             }
+            // The taps add up to zero, so differences from the middle row give the same sum with less rounding.
+            let middle = input.row(row);
             out.fill(0.0);
             for (position, tap) in (start..).zip(taps) {
+                let sums = out.iter_mut().zip(middle);
                 match framing.source(position, input) {
-                    Some((row, _)) => out.iter_mut().zip(input.row(row)).for_each(|(sum, value)| *sum += tap * value),
-                    None => out.iter_mut().for_each(|sum| *sum += tap * self.fill),
+                    Some((row, _)) => {
+                        sums.zip(input.row(row)).for_each(|((sum, middle), value)| *sum += tap * (value - middle))
+                    }
+                    None => sums.for_each(|(sum, middle)| *sum += tap * (self.fill - middle)),
                 }
             }
         }

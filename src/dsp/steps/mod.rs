@@ -30,9 +30,9 @@ pub(crate) struct Rows<'a> {
     pub count: usize,
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
     /// The position after the newest row. A step is asked for rows that depend on the signal's end only once that is it.
-    pub(super) fn end(&self) -> i64 {
+    pub(crate) fn end(&self) -> i64 {
         self.start + self.count as i64
     }
 
@@ -40,7 +40,7 @@ impl Rows<'_> {
         self.rows(position, 1)
     }
 
-    pub(super) fn rows(&self, first: i64, count: usize) -> &[f32] {
+    pub(super) fn rows(&self, first: i64, count: usize) -> &'a [f32] {
         &self.values[(first - self.start) as usize * self.width..][..count * self.width]
     }
 
@@ -105,6 +105,11 @@ pub(crate) trait Step: Debug + Send + Sync {
     /// The output rows that depend on input rows `inside` alone, and would be the same at another place in the signal.
     fn steady(&self, _inside: Range<i64>) -> Range<i64> {
         0..0
+    }
+
+    /// Output rows `wanted` as they lie in the input, where the step would only copy them.
+    fn lend<'a>(&self, _input: &Rows<'a>, _wanted: Range<i64>) -> Option<&'a [f32]> {
+        None
     }
 
     fn state(&self, _width: usize) -> State {

@@ -33,6 +33,11 @@ impl Step for Resize {
         inside.start + self.margin as i64..self.cut(inside.end + self.margin as i64)
     }
 
+    fn lend<'a>(&self, input: &Rows<'a>, wanted: Range<i64>) -> Option<&'a [f32]> {
+        let (first, end) = (wanted.start - self.margin as i64, wanted.end - self.margin as i64);
+        (first >= 0 && end <= input.end()).then(|| input.rows(first, (end - first) as usize))
+    }
+
     fn run(&self, input: &Rows, first: i64, out: &mut [f32], _: &mut State) {
         input.copy_with_fill(first - self.margin as i64, self.fill, out);
     }

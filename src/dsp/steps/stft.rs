@@ -45,7 +45,8 @@ impl StftStep {
         self.conditioning.as_ref().map_or(0, |(conditioning, _)| conditioning.skip_below)
     }
 
-    /// The samples of `energies.len()` frames and the distance between their starts: in place where they can be.
+    /// The samples of `energies.len()` frames and the distance between their starts: in place, with all
+    /// that follows them, where they can be.
     fn frames<'a>(
         &self,
         input: &'a Rows,
@@ -56,7 +57,8 @@ impl StftStep {
         let Framing { length, hop, .. } = self.framing;
         let in_place = |frame: i64, span: usize| {
             let start = self.framing.start(frame);
-            (start >= 0 && start + span as i64 <= input.end()).then(|| input.rows(start, span))
+            (start >= 0 && start + span as i64 <= input.end())
+                .then(|| input.rows(start, (input.end() - start) as usize))
         };
         if self.conditioning.is_none()
             && let Some(samples) = in_place(first, (energies.len() - 1) * hop + length)
@@ -73,7 +75,7 @@ impl StftStep {
                 self.framing.assemble(frame, input, edge);
                 edge
             });
-            *energy = dispatch!(simd => conditioning.apply(simd, samples, window, out));
+            *energy = dispatch!(simd => conditioning.apply(simd, &samples[..length], window, out));
         }
         (staged, length)
     }
@@ -125,13 +127,19 @@ impl Step for StftStep {
             let (samples, hop) = self.frames(input, first, energies, &mut state.staged);
             if per_lane {
                 let spectra = self.then.lane_source(&mut state.rows);
-                self.fft.spectra_per_lane((samples, hop), &self.window, self.bins, spectra, &mut state.fft);
+                self.fft.spectra_per_lane((samples, hop), &self.window, self.bins, (spectra, block), &mut state.fft);
                 self.then.run_on_lanes(energies, block, &mut state.rows);
             } else {
                 let (spectra, values) = (self.then.source(count, block, &mut state.rows), self.then.width_in());
                 for frame in 0..count {
                     let spectrum = &mut spectra[frame * values..][..values];
-                    self.fft.spectrum(&samples[frame * hop..], &self.window, self.bins, spectrum, &mut state.fft);
+                    self.fft.spectrum(
+                        (&samples[frame * hop..], hop),
+                        &self.window,
+                        self.bins,
+                        spectrum,
+                        &mut state.fft,
+                    );
                 }
                 self.then.run_on_rows(count, energies, block, &mut state.rows);
             }

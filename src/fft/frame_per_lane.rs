@@ -6,7 +6,7 @@ use super::{
     passes::{Points, run_pass},
     tables::{BLOCK, Tables},
 };
-use crate::simd::{Isa, MAX_LANES, Prefetch, SimdBase, SimdFloat, Vector, load, store};
+use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, Vector, load, prefetch_piece, store};
 
 pub(super) fn scratch_len(half: usize) -> usize {
     2 * half * MAX_LANES
@@ -21,6 +21,12 @@ struct Lanes<S> {
 
 impl<S: Isa> Points<S> for Lanes<S> {
     const STEP: usize = 1;
+
+    #[inline(always)]
+    unsafe fn skip(self, block: usize, within: usize) -> Self {
+        // SAFETY: scratch has two vectors for every point.
+        Self { points: unsafe { self.points.add(2 * S::LANES * (block + within)) }, ..self }
+    }
 
     #[inline(always)]
     unsafe fn load(self, block: usize, within: usize) -> Complex<S> {
@@ -55,8 +61,7 @@ pub(super) fn spectra<S: Isa>(
     tables: &Tables,
     (samples, hop, window): (&[f32], usize, &Window),
     root: bool,
-    out: &mut [f32],
-    destination: &[f32],
+    (out, destination): (&mut [f32], *const f32),
     scratch: &mut [f32],
 ) {
     let half = tables.half;
@@ -70,22 +75,17 @@ pub(super) fn spectra<S: Isa>(
         for pass in &tables.passes {
             run_pass(simd, pass, points, half);
         }
-        let mut output = Prefetch::new(destination, half / BLOCK);
         for block in 0..half / BLOCK {
-            output.turn::<2>(simd);
-            let mut legs = [Complex::zero(simd); BLOCK];
-            for (leg, value) in legs.iter_mut().enumerate() {
-                *value = points.load(block * BLOCK, leg);
-            }
-            butterfly(
+            prefetch_piece::<2>(destination, block);
+            butterfly::<S, BLOCK>(
                 simd,
-                &legs,
+                #[inline(always)]
+                |leg| points.load(block * BLOCK, leg),
                 #[inline(always)]
                 |leg, value| points.store(block * BLOCK, leg, value),
             );
         }
-        let upcoming = &samples[(S::LANES - 1) * hop + window.in_order.len()..];
-        let input = Prefetch::new(&upcoming[..upcoming.len().min(S::LANES * hop)], half / 2);
+        let input = samples.as_ptr().add((S::LANES - 1) * hop + window.in_order.len());
         if root {
             powers::<S, true>(simd, tables, points, input, out.as_mut_ptr());
         } else {
@@ -109,7 +109,11 @@ unsafe fn transpose_windowed<S: Isa>(simd: S, samples: &[f32], hop: usize, windo
             points[sample * S::LANES + lane] = samples[lane * hop + sample] * window[sample];
         }
     }
-    points[window.len() * S::LANES..].fill(0.0);
+    // A zero that the compiler cannot see keeps this from becoming a call to memset, which is slow to start.
+    let zero = Vector::<S>::splat(simd, std::hint::black_box(0.0));
+    for to in points[window.len() * S::LANES..].chunks_exact_mut(S::LANES) {
+        zero.store_slice(to);
+    }
 }
 
 #[inline(always)]
@@ -117,15 +121,15 @@ unsafe fn powers<S: Isa, const ROOT: bool>(
     simd: S,
     tables: &Tables,
     points: Lanes<S>,
-    mut input: Prefetch,
+    input: *const f32,
     out: *mut f32,
 ) {
     let half = tables.half;
     // SAFETY: each pair names points below `half`, and `out` has a vector for bins 0 to `half`.
     unsafe {
         let (mut low_bin, mut high_bin) = (out, out.add(half * S::LANES));
-        for pair in &tables.pairs {
-            input.turn::<1>(simd);
+        for (turn, pair) in tables.pairs.iter().enumerate() {
+            prefetch_piece::<1>(input, turn);
             (low_bin, high_bin) = (low_bin.add(S::LANES), high_bin.sub(S::LANES));
             let (low, high) = (points.load(pair.low as usize, 0), points.load(pair.high as usize, 0));
             let [re, im] = pair.twiddle;

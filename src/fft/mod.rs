@@ -110,26 +110,37 @@ impl RealFft {
         }
     }
 
-    /// The spectrum of the first frame of `samples`, times `window`. A shorter frame gets zeros after it.
-    /// The next frame, `hop` later, is fetched into the cache meanwhile.
+    /// The spectrum of `frame` times `window`. A shorter frame gets zeros after it, and a longer one is cropped.
+    /// `destination`, where the caller will write what it makes of the spectrum, is fetched into the cache meanwhile.
+    #[inline]
     pub(crate) fn spectrum(
         &self,
-        (samples, hop): (&[f32], usize),
+        frame: &[f32],
         window: &Window,
+        bins: Bins,
+        (out, destination): (&mut [f32], *const f32),
+        scratch: &mut Scratch,
+    ) {
+        let frame = &frame[..frame.len().min(window.in_order.len())];
+        let plan = match &self.engine {
+            Engine::Tuned(tables) => {
+                return dispatch!(simd => one_frame::spectrum(simd, tables, (frame, window), bins, (out, destination), &mut scratch.reals));
+            }
+            Engine::General(plan) => plan,
+        };
+        Self::general_spectrum(plan.as_ref(), frame, &window.in_order, bins, out, scratch);
+    }
+
+    fn general_spectrum(
+        plan: &dyn RealToComplex<f32>,
+        frame: &[f32],
+        window: &[f32],
         bins: Bins,
         out: &mut [f32],
         scratch: &mut Scratch,
     ) {
-        let (frame, later) = samples.split_at(samples.len().min(window.in_order.len()));
-        let frames = (frame, &later[..later.len().min(hop)]);
-        let plan = match &self.engine {
-            Engine::Tuned(tables) => {
-                return dispatch!(simd => one_frame::spectrum(simd, tables, frames, window, bins, out, &mut scratch.reals));
-            }
-            Engine::General(plan) => plan,
-        };
         let input = &mut scratch.reals[..];
-        for ((slot, sample), weight) in input.iter_mut().zip(frame).zip(&window.in_order) {
+        for ((slot, sample), weight) in input.iter_mut().zip(frame).zip(window) {
             *slot = sample * weight;
         }
         input[frame.len()..].fill(0.0);
@@ -149,26 +160,26 @@ impl RealFft {
     }
 
     /// The magnitudes or powers of as many frames as a vector has lanes, `hop` apart, as `[bins, lanes]`.
-    /// They have the same bits as [`Self::spectrum`] gives. `destination`, where the caller will write
-    /// what it makes of them, is fetched into the cache meanwhile.
+    /// They have the same bits as [`Self::spectrum`] gives.
     pub(crate) fn spectra_per_lane(
         &self,
         (samples, hop): (&[f32], usize),
         window: &Window,
         bins: Bins,
-        (out, destination): (&mut [f32], &[f32]),
+        out: (&mut [f32], *const f32),
         scratch: &mut Scratch,
     ) {
         debug_assert!(self.runs_frame_per_lane() && bins != Bins::Complex);
         if let Engine::Tuned(tables) = &self.engine {
             let root = bins == Bins::Magnitude;
-            dispatch!(simd => frame_per_lane::spectra(simd, tables, (samples, hop, window), root, out, destination, &mut scratch.reals));
+            dispatch!(simd => frame_per_lane::spectra(simd, tables, (samples, hop, window), root, out, &mut scratch.reals));
         }
     }
 
     /// The interleaved complex spectrum. Shorter input gets zeros after it, and longer input is cropped.
     pub(crate) fn forward(&self, samples: &[f32], spectrum: &mut [f32], scratch: &mut Scratch) {
-        self.spectrum((samples, 0), &self.ones, Bins::Complex, spectrum, scratch);
+        let destination = spectrum.as_ptr();
+        self.spectrum(samples, &self.ones, Bins::Complex, (spectrum, destination), scratch);
     }
 
     /// The samples of an interleaved spectrum, as many as fit. Missing bins count as zeros and extra ones are

@@ -6,7 +6,7 @@ use super::{
     passes::{Points, run_pass},
     tables::{BLOCK, Tables, place},
 };
-use crate::simd::{Isa, MAX_LANES, Prefetch, SimdBase, SimdFloat, load, store};
+use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, load, opaque, prefetch_piece, store};
 
 /// The points, then the real and the imaginary parts of their spectrum, each with room for a vector's overhang.
 pub(super) fn scratch_len(half: usize) -> usize {
@@ -30,6 +30,21 @@ struct Blocks<S, const WINDOWING: bool> {
 
 impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
     const STEP: usize = S::LANES;
+    const FIRST_PASS: bool = WINDOWING;
+
+    #[inline(always)]
+    unsafe fn skip(self, block: usize, within: usize) -> Self {
+        // SAFETY: as in `load`.
+        unsafe {
+            let points = opaque(self.points.add(2 * block + within)).cast_mut();
+            if !WINDOWING {
+                return Self { points, ..self };
+            }
+            let (frame, window) =
+                (opaque(self.frame.add(2 * (block + within))), opaque(self.window.add(2 * block + within)));
+            Self { points, frame, window, ..self }
+        }
+    }
 
     #[inline(always)]
     unsafe fn load(self, block: usize, within: usize) -> Complex<S> {
@@ -62,36 +77,36 @@ impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
 }
 
 /// The spectrum of `frame` times `window`. Samples past the end of `frame` count as zeros.
-/// `upcoming` is what the next frame adds.
+/// What follows the frame in memory, and `destination`, are fetched into the cache meanwhile.
 #[inline(always)]
 pub(super) fn spectrum<S: Isa>(
     simd: S,
     tables: &Tables,
-    (frame, upcoming): (&[f32], &[f32]),
-    window: &Window,
+    (frame, window): (&[f32], &Window),
     bins: Bins,
-    out: &mut [f32],
+    (out, destination): (&mut [f32], *const f32),
     scratch: &mut [f32],
 ) {
     let half = tables.half;
     assert!(window.weights.len() == 2 * half && frame.len() <= 2 * half);
     assert!(scratch.len() >= scratch_len(half) && out.len() == bins.values(2 * half));
     let points = scratch.as_mut_ptr();
+    let upcoming = frame.as_ptr_range().end;
     let windowing = Blocks::<S, true> { simd, points, frame: frame.as_ptr(), window: window.weights.as_ptr() };
     let in_place = Blocks::<S, false> { simd, points, frame: windowing.frame, window: windowing.window };
     // SAFETY: the assertions above give every buffer the size that these tables need.
     unsafe {
-        let fills = frame.len() == 2 * half;
-        if fills {
+        let fused = frame.len() == 2 * half;
+        if fused {
             run_pass(simd, &tables.passes[0], windowing, half);
         } else {
             window_and_pad(windowing, frame, half);
         }
-        for pass in &tables.passes[usize::from(fills)..] {
+        for pass in &tables.passes[usize::from(fused)..] {
             run_pass(simd, pass, in_place, half);
         }
         let (re, im) = (points.add(2 * half), points.add(3 * half + MAX_LANES));
-        last_pass(simd, tables, points, re, im, out);
+        last_pass(simd, tables, points, (re, im), destination);
         match bins {
             Bins::Complex => real_spectrum::<S, true, false>(simd, tables, (re, im), upcoming, out),
             Bins::Magnitude => real_spectrum::<S, false, true>(simd, tables, (re, im), upcoming, out),
@@ -123,11 +138,16 @@ unsafe fn window_and_pad<S: Isa>(blocks: Blocks<S, true>, frame: &[f32], half: u
 
 /// The radix-8 pass within each block. Transposing puts one block in each lane, and the bins in their natural order.
 #[inline(always)]
-unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *mut f32, im: *mut f32, out: &[f32]) {
+unsafe fn last_pass<S: Isa>(
+    simd: S,
+    tables: &Tables,
+    points: *const f32,
+    (re, im): (*mut f32, *mut f32),
+    destination: *const f32,
+) {
     let blocks = tables.half / BLOCK;
-    let mut output = Prefetch::new(out, blocks.div_ceil(S::LANES));
     for vector in 0..blocks.div_ceil(S::LANES) {
-        output.turn::<4>(simd);
+        prefetch_piece::<4>(destination, vector);
         // The last vector overlaps the one before. With fewer blocks than lanes, each store's overhang is overwritten.
         let bin = (vector * S::LANES).min(blocks.saturating_sub(S::LANES));
         // SAFETY: `block_of_bin` is at least a vector long and names whole blocks; `re` and `im` allow an overhang.
@@ -135,8 +155,9 @@ unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *m
             let starts = tables.block_of_bin.as_ptr().add(bin);
             let mut rows = [points; MAX_LANES];
             for (lane, row) in rows[..S::LANES].iter_mut().enumerate() {
-                *row = points.add(2 * *starts.add(lane) as usize);
+                *row = opaque(points.add(*starts.add(lane) as usize));
             }
+            let (re, im) = (opaque(re.add(bin)).cast_mut(), opaque(im.add(bin)).cast_mut());
             let mut legs = [Complex::zero(simd); BLOCK];
             for four in 0..2 {
                 let real = simd.load_columns(|lane| rows[lane].add(4 * four));
@@ -145,13 +166,14 @@ unsafe fn last_pass<S: Isa>(simd: S, tables: &Tables, points: *const f32, re: *m
                     legs[4 * four + leg] = Complex { re: real[leg], im: imaginary[leg] };
                 }
             }
-            butterfly(
+            butterfly::<S, BLOCK>(
                 simd,
-                &legs,
+                #[inline(always)]
+                |leg| legs[leg],
                 #[inline(always)]
                 |leg, value| {
-                    store::<S>(re.add(bin + leg * blocks), value.re);
-                    store::<S>(im.add(bin + leg * blocks), value.im);
+                    store::<S>(re.add(leg * blocks), value.re);
+                    store::<S>(im.add(leg * blocks), value.im);
                 },
             );
         }
@@ -163,16 +185,15 @@ unsafe fn real_spectrum<S: Isa, const COMPLEX: bool, const ROOT: bool>(
     simd: S,
     tables: &Tables,
     (re, im): (*const f32, *const f32),
-    upcoming: &[f32],
+    upcoming: *const f32,
     out: &mut [f32],
 ) {
     let half = tables.half;
     let to = out.as_mut_ptr();
     // SAFETY: `half` is at least 16, so both vectors stay within bins 0 to `half - 1` even where they cross.
     unsafe {
-        let mut input = Prefetch::new(upcoming, (half / 2).div_ceil(S::LANES));
         for vector in 0..(half / 2).div_ceil(S::LANES) {
-            input.turn::<1>(simd);
+            prefetch_piece::<1>(upcoming, vector);
             let (low, high) = (vector * S::LANES + 1, half - (vector + 1) * S::LANES);
             let [rising, falling] = untangle(
                 simd,

@@ -14,6 +14,10 @@ use crate::simd::Isa;
 pub(super) trait Points<S: Isa>: Copy {
     /// How many consecutive points one vector holds.
     const STEP: usize;
+    /// Whether it serves only the first pass, which has a single group.
+    const FIRST_PASS: bool = false;
+    /// The same points, counted from this one. From there, only whole blocks may be skipped.
+    unsafe fn skip(self, block: usize, within: usize) -> Self;
     unsafe fn load(self, block: usize, within: usize) -> Complex<S>;
     unsafe fn store(self, block: usize, within: usize, value: Complex<S>);
     unsafe fn twiddle(self, at: *const f32) -> Complex<S>;
@@ -38,37 +42,75 @@ pub(super) unsafe fn run_pass<S: Isa>(simd: S, pass: &Pass, points: impl Points<
 #[inline(always)]
 unsafe fn radix_pass<S: Isa, P: Points<S>, const R: usize>(simd: S, pass: &Pass, points: P, count: usize) {
     let stride = pass.stride;
-    let mut group = 0;
-    while group < count {
-        let mut twiddles = pass.twiddles.as_ptr();
-        let mut block = group;
-        while block < group + stride {
-            let mut within = 0;
-            while within < BLOCK {
-                // SAFETY: groups of `R * stride` points tile the transform, and the table has `R - 1` blocks of
-                // twiddles for each block of a stride.
-                unsafe {
-                    let mut legs = [Complex::zero(simd); R];
-                    for (leg, value) in legs.iter_mut().enumerate() {
-                        *value = points.load(block + leg * stride, within);
+    // SAFETY: groups of `R * stride` points tile the transform, and the table has `R - 1` blocks of twiddles for each
+    // block of a stride.
+    unsafe {
+        let twiddles = |block: usize, within: usize| pass.twiddles.as_ptr().add(2 * (R - 1) * block + within);
+        if R <= 4 && !P::FIRST_PASS {
+            // So few twiddles stay in registers, for the same butterfly of every group.
+            for block in 0..stride / BLOCK {
+                for step in 0..BLOCK / P::STEP {
+                    let (mut block, within) = (block * BLOCK, step * P::STEP);
+                    let mut held = [Complex::zero(simd); R];
+                    for (leg, held) in held.iter_mut().enumerate().skip(1) {
+                        *held = points.twiddle(twiddles(block, within).add((leg - 1) * 2 * BLOCK));
                     }
-                    butterfly(
+                    while block < count {
+                        twiddled::<S, P, R>(
+                            simd,
+                            points,
+                            (block, within, stride),
+                            #[inline(always)]
+                            |leg| held[leg],
+                        );
+                        block += R * stride;
+                    }
+                }
+            }
+            return;
+        }
+        let mut group = 0;
+        while group < count {
+            for block in 0..stride / BLOCK {
+                for step in 0..BLOCK / P::STEP {
+                    let (block, within) = (block * BLOCK, step * P::STEP);
+                    let first = twiddles(block, within);
+                    twiddled::<S, P, R>(
                         simd,
-                        &legs,
+                        points,
+                        (group + block, within, stride),
                         #[inline(always)]
-                        |leg, mut value| {
-                            if leg > 0 {
-                                value = value.times(simd, points.twiddle(twiddles.add((leg - 1) * 2 * BLOCK + within)));
-                            }
-                            points.store(block + leg * stride, within, value);
-                        },
+                        |leg| points.twiddle(first.add((leg - 1) * 2 * BLOCK)),
                     );
                 }
-                within += P::STEP;
             }
-            twiddles = twiddles.wrapping_add((R - 1) * 2 * BLOCK);
-            block += BLOCK;
+            group += R * stride;
         }
-        group += R * stride;
+    }
+}
+
+#[inline(always)]
+unsafe fn twiddled<S: Isa, P: Points<S>, const R: usize>(
+    simd: S,
+    points: P,
+    (block, within, stride): (usize, usize, usize),
+    twiddle: impl Fn(usize) -> Complex<S>,
+) {
+    // SAFETY: the caller's legs lie within the transform.
+    unsafe {
+        let points = points.skip(block, within);
+        butterfly::<S, R>(
+            simd,
+            #[inline(always)]
+            |leg| points.load(leg * stride, 0),
+            #[inline(always)]
+            |leg, value| {
+                points.store(
+                    block + leg * stride,
+                    within,
+                    if leg == 0 { value } else { value.times(simd, twiddle(leg)) },
+                );
+            },
+        );
     }
 }

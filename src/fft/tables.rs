@@ -29,7 +29,7 @@ pub(super) struct Pass {
 pub(super) struct Tables {
     pub half: usize,
     pub passes: Vec<Pass>,
-    /// The first point of the block whose last butterfly gives bins `k + j * half / 8`, for each `k`. The last entry
+    /// Where the block lies whose last butterfly gives bins `k + j * half / 8`, for each `k`. The last entry
     /// repeats to fill a vector.
     pub block_of_bin: Vec<u32>,
     /// Twiddles that make the real spectrum, for bins from 1 to `half / 2` rounded up to a block.
@@ -81,7 +81,8 @@ impl Tables {
                 point + leg * pass.stride
             })
         };
-        let block_of_bin = (0..blocks.max(MAX_LANES)).map(|bin| first_point(bin.min(blocks - 1)) as u32).collect();
+        let block_of_bin =
+            (0..blocks.max(MAX_LANES)).map(|bin| place(first_point(bin.min(blocks - 1))) as u32).collect();
         let point_of_bin = |bin: usize| (first_point(bin % blocks) + bin / blocks) as u32;
 
         let pairs = (half / 2).next_multiple_of(BLOCK);

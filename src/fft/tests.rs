@@ -81,9 +81,21 @@ fn both_kernels_give_the_same_bits() {
             on_every_path(|| {
                 let (lanes, count) = (Path::best().lanes(), bins.values(length));
                 let (mut together, mut alone) = (vec![0.0; count * lanes], vec![0.0; count]);
-                fft.spectra_per_lane((&samples, 13), &window, bins, (&mut together, &[]), &mut dirty_scratch(&fft));
+                fft.spectra_per_lane(
+                    (&samples, 13),
+                    &window,
+                    bins,
+                    (&mut together, std::ptr::null()),
+                    &mut dirty_scratch(&fft),
+                );
                 for lane in 0..lanes {
-                    fft.spectrum((&samples[lane * 13..], 13), &window, bins, &mut alone, &mut dirty_scratch(&fft));
+                    fft.spectrum(
+                        &samples[lane * 13..],
+                        &window,
+                        bins,
+                        (&mut alone, std::ptr::null()),
+                        &mut dirty_scratch(&fft),
+                    );
                     assert!(together[lane..].iter().step_by(lanes).eq(&alone), "length {length}, lane {lane}");
                 }
             });

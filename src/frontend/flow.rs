@@ -6,6 +6,7 @@ use super::{Sample, queue::Queue};
 use crate::{
     dsp::steps::{Rows, State, Step},
     error::Result,
+    simd::prefetch,
 };
 
 #[derive(Debug)]
@@ -79,6 +80,10 @@ fn enqueue<T: Sample>(links: &[Link], progress: &mut [Progress], input: &[T], ou
         }
         let Progress { queue, done, .. } = &mut progress[0];
         let rows = if link.width_in == 1 { block.len() } else { block.len() / link.width_in };
+        // Chunks are mostly cut from one long buffer, whose next part can load while this one is computed.
+        let line = 64 / size_of::<T>();
+        (0..block.len().min(16 * line) / line)
+            .for_each(|lines| prefetch(block.as_ptr_range().end.wrapping_add(lines * line)));
         T::convert(block, queue.append(rows, || link.step.oldest_needed(*done))?);
     }
     Ok(())

@@ -8,7 +8,27 @@ pub(crate) const MAX_LANES: usize = 8;
 /// A vector of `f32` at the instruction set's own width.
 pub(crate) type Vector<S> = <S as Simd>::f32s;
 
+/// The same pointer, but the compiler cannot see where it came from. In a loop over many strided rows it would
+/// otherwise keep a counter for each row, and run out of registers.
+#[inline(always)]
+pub(crate) fn opaque<T>(at: *const T) -> *const T {
+    #[allow(unused_mut)]
+    let mut at = at;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) at, options(pure, readonly, nostack, preserves_flags));
+    }
+    at
+}
+
 pub(crate) trait Isa: Simd {
+    /// The same vector, computed here and not later. The compiler would keep its two operands instead, and spill them.
+    #[inline(always)]
+    fn pinned(self, vector: Vector<Self>) -> Vector<Self> {
+        vector
+    }
+
     const LANES: usize = <Vector<Self> as SimdBase<Self>>::LEN;
 
     /// `c - a * b`, in one rounding where the CPU can.
@@ -28,10 +48,6 @@ pub(crate) trait Isa: Simd {
             x.simd_lt(floor).select(floor, x)
         }
     }
-
-    /// Asks for a cache line that will soon be used. The address need not be valid.
-    #[inline(always)]
-    fn prefetch(self, _at: *const f32) {}
 
     /// The lanes in the opposite order.
     #[inline(always)]
@@ -53,6 +69,15 @@ pub(crate) trait Isa: Simd {
     /// `row(lane)` points to four readable values for every lane.
     unsafe fn load_columns(self, row: impl Fn(usize) -> *const f32) -> [Vector<Self>; 4];
 
+    /// Reads four values for each group of four lanes: from `low`, and in a vector of eight, then from `high`.
+    ///
+    /// # Safety
+    /// Each pointer that is used leads to four readable values.
+    unsafe fn load_fours(self, low: *const f32, high: *const f32) -> Vector<Self>;
+
+    /// Within each group of four lanes, lane `i` gets `(a + b) + (c + d)` of that group in vector `i`.
+    fn add_fours(self, vectors: [Vector<Self>; 4]) -> Vector<Self>;
+
     /// The even-numbered and the odd-numbered values of `2 * LANES` consecutive ones.
     ///
     /// # Safety
@@ -65,6 +90,18 @@ pub(crate) trait Isa: Simd {
 }
 
 impl Isa for super::Baseline {
+    #[inline(always)]
+    unsafe fn load_fours(self, low: *const f32, _: *const f32) -> f32x4<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { super::load(self, low) }
+    }
+
+    #[inline(always)]
+    fn add_fours(self, [a, b, c, d]: [f32x4<Self>; 4]) -> f32x4<Self> {
+        let (first, second) = (a.unzip_low(b) + a.unzip_high(b), c.unzip_low(d) + c.unzip_high(d));
+        first.unzip_low(second) + first.unzip_high(second)
+    }
+
     #[inline(always)]
     unsafe fn load_columns(self, row: impl Fn(usize) -> *const f32) -> [f32x4<Self>; 4] {
         // SAFETY: the caller's promise.
@@ -83,12 +120,40 @@ mod avx2 {
 
     use fearless_simd::{f32x8, prelude::*, x86::Avx2};
 
+    #[inline]
+    #[target_feature(enable = "avx")]
+    fn pin(mut vector: __m256) -> __m256 {
+        // SAFETY: there is no instruction.
+        unsafe { std::arch::asm!("/* {0} */", inout(ymm_reg) vector, options(nostack, preserves_flags)) };
+        vector
+    }
+
     // Shuffles across the two halves of a register are slow, so each half is loaded where it belongs.
     impl super::Isa for Avx2 {
         #[inline(always)]
-        fn prefetch(self, at: *const f32) {
-            // SAFETY: the token proves SSE, and a prefetch never faults.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(at.cast()) }
+        fn pinned(self, vector: f32x8<Self>) -> f32x8<Self> {
+            // SAFETY: the token proves AVX2.
+            unsafe { pin(vector.into()).simd_into(self) }
+        }
+
+        #[inline(always)]
+        unsafe fn load_fours(self, low: *const f32, high: *const f32) -> f32x8<Self> {
+            // SAFETY: the token proves AVX2, and the caller promises the reads.
+            unsafe { _mm256_loadu2_m128(high, low).simd_into(self) }
+        }
+
+        #[inline(always)]
+        fn add_fours(self, [a, b, c, d]: [f32x8<Self>; 4]) -> f32x8<Self> {
+            // SAFETY: the token proves AVX2.
+            unsafe {
+                _mm256_hadd_ps(_mm256_hadd_ps(a.into(), b.into()), _mm256_hadd_ps(c.into(), d.into())).simd_into(self)
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn load_reversed(self, from: *const f32) -> f32x8<Self> {
+            // SAFETY: the token proves AVX2, and the caller promises the reads.
+            unsafe { _mm256_permute_ps::<0x1B>(_mm256_loadu2_m128(from, from.add(4))).simd_into(self) }
         }
 
         #[inline(always)]

@@ -9,8 +9,8 @@ mod prefetch;
 mod storage;
 
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use isa::{Isa, MAX_LANES, Vector};
-pub(crate) use prefetch::Prefetch;
+pub(crate) use isa::{Isa, MAX_LANES, Vector, opaque};
+pub(crate) use prefetch::{prefetch, prefetch_piece};
 pub(crate) use storage::{Aligned, load, load_partial, store, store_partial};
 
 /// What every CPU of the target can run.

@@ -1,27 +1,25 @@
-//! Fetching memory ahead of its use.
+//! Fetching memory ahead of its use. Clips and their features are larger than the cache, and the few instructions
+//! that touch them are too dense to hide a miss, so loops that are busy computing fetch for them.
 
-use super::Isa;
+/// `f32` values in a cache line.
+const LINE: usize = 16;
 
-/// Memory that will be needed soon, fetched a piece at a time from within a loop that is busy computing. Clips and
-/// their features are larger than the cache, and the few instructions that touch them are too dense to hide a miss.
-pub(crate) struct Prefetch {
-    next: *const f32,
-    step: usize,
+/// Asks for the cache line at `at`, which need not be a valid address. On ARM it does nothing: there is no stable
+/// intrinsic, and no device to measure one on.
+#[inline(always)]
+#[allow(unused_variables)]
+pub(crate) fn prefetch<T>(at: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(at.cast())
+    }
 }
 
-impl Prefetch {
-    /// Spreads `values` over `turns` turns of a loop.
-    #[inline(always)]
-    pub(crate) fn new(values: &[f32], turns: usize) -> Self {
-        Self { next: values.as_ptr(), step: values.len().div_ceil(turns) }
-    }
-
-    /// Fetches this turn's piece, or its first `LINES` cache lines.
-    #[inline(always)]
-    pub(crate) fn turn<const LINES: usize>(&mut self, simd: impl Isa) {
-        for line in 0..LINES {
-            simd.prefetch(self.next.wrapping_add(16 * line));
-        }
-        self.next = self.next.wrapping_add(self.step);
+/// Asks for the `turn`th piece of `LINES` cache lines from `start` on.
+#[inline(always)]
+pub(crate) fn prefetch_piece<const LINES: usize>(start: *const f32, turn: usize) {
+    for line in 0..LINES {
+        prefetch(start.wrapping_add((turn * LINES + line) * LINE));
     }
 }

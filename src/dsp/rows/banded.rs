@@ -1,10 +1,11 @@
 //! A matrix whose columns are mostly zeros, such as mel bands.
 //!
-//! Both kernels add each output's products in the order of its inputs, with the same padding, so their bits agree.
+//! Both kernels add each output's products in the same order, with the same padding, so their bits agree: a dense
+//! group keeps one sum, and a banded one a sum for every fourth tap.
 
 use crate::{
     dsp::Matrix,
-    simd::{Aligned, Isa, MAX_LANES, Path, SimdBase, SimdFloat, Vector, dispatch, load, store, store_partial},
+    simd::{Aligned, Isa, MAX_LANES, Path, SimdBase, SimdFloat, Vector, dispatch, load, opaque, store, store_partial},
 };
 
 /// As many outputs as a vector has lanes. Each reads `taps` consecutive inputs from its own start.
@@ -22,8 +23,14 @@ pub(super) struct Banded {
     inputs: usize,
     outputs: usize,
     groups: Vec<Group>,
-    /// `[taps, lanes]` for each group.
+    /// `[taps, lanes]` for each shared group. For the others, see `banded_place`.
     weights: Aligned,
+}
+
+/// Where a weight lies among its group's: four taps of a band side by side, and bands `b` and `b + 4` in one vector.
+#[inline(always)]
+fn banded_place(tap: usize, band: usize, lanes: usize) -> usize {
+    (tap / 4 * 4 + band % 4) * lanes + band / 4 * 4 + tap % 4
 }
 
 impl Banded {
@@ -53,9 +60,11 @@ impl Banded {
                     *start = own.min(inputs - widest) as u32;
                 }
             }
-            for tap in 0..group.taps {
-                let lanes = group.starts[..path.lanes()].iter().enumerate();
-                weights.extend(lanes.map(|(lane, start)| weight(*start as usize + tap, index * path.lanes() + lane)));
+            let (lanes, first_weight) = (path.lanes(), weights.len());
+            weights.resize(first_weight + group.taps * lanes, 0.0);
+            for (tap, band) in (0..group.taps).flat_map(|tap| (0..lanes).map(move |band| (tap, band))) {
+                let place = if shared { tap * lanes + band } else { banded_place(tap, band, lanes) };
+                weights[first_weight + place] = weight(group.starts[band] as usize + tap, index * lanes + band);
             }
             groups.push(group);
         }
@@ -77,52 +86,78 @@ impl Banded {
     #[inline(always)]
     fn row<S: Isa>(&self, simd: S, from: &[f32], to: &mut [f32]) {
         assert!(from.len() == self.inputs);
-        let mut weights = self.weights.as_ptr();
-        for (group, to) in self.groups.iter().zip(to.chunks_mut(S::LANES)) {
-            let mut sum = Vector::<S>::splat(simd, 0.0);
+        let (mut weights, zero) = (self.weights.as_ptr(), Vector::<S>::splat(simd, 0.0));
+        let mut outputs = to.chunks_exact_mut(S::LANES);
+        for group in &self.groups {
+            let mut sum = zero;
             // SAFETY: every start plus the taps is within the inputs, and there is a vector of weights for each tap.
             unsafe {
+                let end = weights.add(group.taps * S::LANES);
+                let mut inputs = from.as_ptr();
                 if group.shared {
                     for tap in 0..group.taps {
-                        sum = load(simd, weights).mul_add(*from.as_ptr().add(group.starts[0] as usize + tap), sum);
-                        weights = weights.add(S::LANES);
+                        sum = load(simd, weights.add(tap * S::LANES))
+                            .mul_add(*inputs.add(group.starts[0] as usize + tap), sum);
                     }
+                    weights = end;
                 } else {
-                    for four in 0..group.taps / 4 {
-                        let inputs = from.as_ptr().add(4 * four);
-                        for column in simd.load_columns(|lane| inputs.add(group.starts[lane] as usize)) {
-                            sum = load(simd, weights).mul_add(column, sum);
-                            weights = weights.add(S::LANES);
+                    let mut sums = [zero; 4];
+                    while weights < end {
+                        inputs = opaque(inputs);
+                        for (band, sum) in sums.iter_mut().enumerate() {
+                            let (low, high) = (group.starts[band] as usize, group.starts[band + S::LANES - 4] as usize);
+                            let values = simd.load_fours(inputs.add(low), inputs.add(high));
+                            *sum = values.mul_add(load(simd, weights.add(band * S::LANES)), *sum);
                         }
+                        (inputs, weights) = (inputs.add(4), weights.add(4 * S::LANES));
                     }
+                    sum = simd.add_fours(sums);
                 }
             }
-            if to.len() == S::LANES { sum.store_slice(to) } else { store_partial::<S>(to, sum) }
+            match outputs.next() {
+                Some(to) => sum.store_slice(to),
+                None => return store_partial::<S>(outputs.into_remainder(), sum),
+            }
         }
     }
 
     #[inline(always)]
     fn lanes<S: Isa>(&self, simd: S, from: &[f32], to: &mut [f32]) {
         assert!(from.len() >= self.inputs * S::LANES && to.len() >= self.groups.len() * S::LANES * S::LANES);
-        let (mut weights, mut to) = (self.weights.as_ptr(), to.as_mut_ptr());
+        let (mut weights, mut to, zero) = (self.weights.as_ptr(), to.as_mut_ptr(), Vector::<S>::splat(simd, 0.0));
         for group in &self.groups {
-            let mut sums = [Vector::<S>::splat(simd, 0.0); MAX_LANES];
             // SAFETY: as in `row`, with a vector for each input, and the assertion gives room for each output.
             unsafe {
-                let mut firsts = [from.as_ptr(); MAX_LANES];
-                for (first, start) in firsts[..S::LANES].iter_mut().zip(group.starts) {
-                    *first = first.add(start as usize * S::LANES);
-                }
-                for tap in 0..group.taps {
-                    for (band, sum) in sums[..S::LANES].iter_mut().enumerate() {
-                        *sum = load(simd, firsts[band].add(tap * S::LANES)).mul_add(*weights.add(band), *sum);
+                let first = |band: usize| from.as_ptr().add(group.starts[band] as usize * S::LANES);
+                if group.shared {
+                    let mut sums = [zero; MAX_LANES];
+                    for tap in 0..group.taps {
+                        let input = load(simd, first(0).add(tap * S::LANES));
+                        for (band, sum) in sums[..S::LANES].iter_mut().enumerate() {
+                            *sum = input.mul_add(*weights.add(tap * S::LANES + band), *sum);
+                        }
                     }
-                    weights = weights.add(S::LANES);
+                    for (band, sum) in sums[..S::LANES].iter().enumerate() {
+                        store::<S>(to.add(band * S::LANES), *sum);
+                    }
+                } else {
+                    for pair in 0..S::LANES / 2 {
+                        let mut sums = [[zero; 4]; 2];
+                        for four in 0..group.taps / 4 {
+                            for (band, sums) in (2 * pair..).zip(&mut sums) {
+                                let inputs = first(band).add(4 * four * S::LANES);
+                                let weights = weights.add(banded_place(4 * four, band, S::LANES));
+                                for (tap, sum) in sums.iter_mut().enumerate() {
+                                    *sum = load(simd, inputs.add(tap * S::LANES)).mul_add(*weights.add(tap), *sum);
+                                }
+                            }
+                        }
+                        for (band, [a, b, c, d]) in (2 * pair..).zip(sums) {
+                            store::<S>(to.add(band * S::LANES), (a + b) + (c + d));
+                        }
+                    }
                 }
-                for sum in &sums[..S::LANES] {
-                    store::<S>(to, *sum);
-                    to = to.add(S::LANES);
-                }
+                (weights, to) = (weights.add(group.taps * S::LANES), to.add(S::LANES * S::LANES));
             }
         }
     }

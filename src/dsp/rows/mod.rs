@@ -139,6 +139,7 @@ impl RowOps {
         &mut buffers.current
     }
 
+    #[inline]
     pub(crate) fn run_on_rows(&self, rows: usize, energies: &[f32], out: &mut [f32], buffers: &mut Buffers) {
         let block = Block { rows, per_lane: false };
         if let [earlier @ .., last] = &self.ops[..self.buffered] {
@@ -157,6 +158,7 @@ impl RowOps {
         dispatch!(simd => transpose(simd, from, width, out));
     }
 
+    #[inline]
     fn run_buffered<'a>(
         &self,
         ops: &[(Op, usize)],
@@ -181,14 +183,15 @@ impl RowOps {
 /// The chosen columns of a matrix, spread so that real and imaginary parts stay apart when `parts` is 2.
 fn columns(matrix: &Matrix, kept: &[usize], parts: usize) -> Matrix {
     let (inputs, outputs) = (matrix.inputs * parts, kept.len() * parts);
-    let weight = |input: usize, output: usize| match input % parts == output % parts {
-        true => matrix.weights[input / parts * matrix.outputs + kept[output / parts]],
-        false => 0.0,
-    };
-    let weights = (0..inputs).flat_map(|input| (0..outputs).map(move |output| weight(input, output)));
-    Matrix { inputs, outputs, weights: weights.collect() }
+    let mut weights = vec![0.0; inputs * outputs];
+    for (input, row) in weights.chunks_exact_mut(outputs).enumerate() {
+        let source = &matrix.weights[input / parts * matrix.outputs..];
+        row[input % parts..].iter_mut().step_by(parts).zip(kept).for_each(|(slot, output)| *slot = source[*output]);
+    }
+    Matrix { inputs, outputs, weights }
 }
 
+#[inline]
 fn run_in_place(op: &Op, block: Block, width: usize, values: &mut [f32]) {
     match op {
         Op::Maps(maps) => apply_maps(maps, values),
@@ -206,21 +209,33 @@ fn run_in_place(op: &Op, block: Block, width: usize, values: &mut [f32]) {
     }
 }
 
+#[inline]
 fn run_across((op, width): &(Op, usize), block: Block, source: (&[f32], usize), energies: &[f32], to: &mut [f32]) {
-    let (from, width_in) = source;
-    let get = |row: usize, value: usize| from[block.at(row, value, width_in)];
-    let mut fill = |value_at: &dyn Fn(usize, usize) -> f32| {
-        for row in 0..block.rows {
-            (0..*width).for_each(|value| to[block.at(row, value, *width)] = value_at(row, value));
-        }
-    };
     match op {
-        Op::Select(values) => fill(&|row, value| get(row, values[value])),
-        Op::Magnitude => fill(&|row, bin| (get(row, 2 * bin).powi(2) + get(row, 2 * bin + 1).powi(2)).sqrt()),
-        Op::AppendEnergy => fill(&|row, value| if value < width_in { get(row, value) } else { energies[row] }),
-        Op::Matrix(banded) if block.per_lane => banded.run_on_lanes(from, to),
-        Op::Matrix(banded) => banded.run_on_rows(block.rows, from, to),
-        Op::Maps(_) | Op::Normalize(_) => debug_assert!(!op.in_place()),
+        Op::Matrix(banded) if block.per_lane => banded.run_on_lanes(source.0, to),
+        Op::Matrix(banded) => banded.run_on_rows(block.rows, source.0, to),
+        _ => rearrange(op, block, source, energies, (to, *width)),
+    }
+}
+
+#[inline(never)]
+fn rearrange(
+    op: &Op,
+    block: Block,
+    (from, width_in): (&[f32], usize),
+    energies: &[f32],
+    (to, width): (&mut [f32], usize),
+) {
+    for row in 0..block.rows {
+        let get = |value: usize| from[block.at(row, value, width_in)];
+        for value in 0..width {
+            to[block.at(row, value, width)] = match op {
+                Op::Select(values) => get(values[value]),
+                Op::Magnitude => (get(2 * value).powi(2) + get(2 * value + 1).powi(2)).sqrt(),
+                Op::AppendEnergy if value == width_in => energies[row],
+                _ => get(value),
+            };
+        }
     }
 }
 

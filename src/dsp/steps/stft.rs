@@ -45,8 +45,8 @@ impl StftStep {
         self.conditioning.as_ref().map_or(0, |(conditioning, _)| conditioning.skip_below)
     }
 
-    /// The samples of `energies.len()` frames and the distance between their starts: in place, with all
-    /// that follows them, where they can be.
+    /// The samples of `energies.len()` frames and the distance between their starts: in place where they can be.
+    #[inline]
     fn frames<'a>(
         &self,
         input: &'a Rows,
@@ -55,29 +55,34 @@ impl StftStep {
         staged: &'a mut [f32],
     ) -> (&'a [f32], usize) {
         let Framing { length, hop, .. } = self.framing;
-        let in_place = |frame: i64, span: usize| {
-            let start = self.framing.start(frame);
-            (start >= 0 && start + span as i64 <= input.end())
-                .then(|| input.rows(start, (input.end() - start) as usize))
-        };
-        if self.conditioning.is_none()
-            && let Some(samples) = in_place(first, (energies.len() - 1) * hop + length)
-        {
-            return (samples, hop);
+        match self.in_place(input, first, (energies.len() - 1) * hop + length) {
+            Some(samples) if self.conditioning.is_none() => (samples, hop),
+            _ => (self.stage(input, first, energies, staged), length),
         }
+    }
+
+    #[inline]
+    fn in_place<'a>(&self, input: &Rows<'a>, frame: i64, span: usize) -> Option<&'a [f32]> {
+        input.values.get(usize::try_from(self.framing.start(frame) - input.start).ok()?..)?.get(..span)
+    }
+
+    /// Copies frames that overhang an edge or need conditioning.
+    #[inline(never)]
+    fn stage<'a>(&self, input: &Rows, first: i64, energies: &mut [f32], staged: &'a mut [f32]) -> &'a [f32] {
+        let length = self.framing.length;
         let (edge, staged) = staged.split_at_mut(length);
         for ((frame, energy), out) in (first..).zip(energies).zip(staged.chunks_exact_mut(length)) {
             let Some((conditioning, window)) = &self.conditioning else {
                 self.framing.assemble(frame, input, out);
                 continue;
             };
-            let samples = in_place(frame, length).unwrap_or_else(|| {
+            let samples = self.in_place(input, frame, length).unwrap_or_else(|| {
                 self.framing.assemble(frame, input, edge);
                 edge
             });
-            *energy = dispatch!(simd => conditioning.apply(simd, &samples[..length], window, out));
+            *energy = dispatch!(simd => conditioning.apply(simd, samples, window, out));
         }
-        (staged, length)
+        staged
     }
 }
 
@@ -125,21 +130,23 @@ impl Step for StftStep {
             (block, out) = out.split_at_mut(count * width);
             let energies = &mut [0.0; MAX_LANES][..count];
             let (samples, hop) = self.frames(input, first, energies, &mut state.staged);
+            let destination = block.as_ptr();
             if per_lane {
                 let spectra = self.then.lane_source(&mut state.rows);
-                self.fft.spectra_per_lane((samples, hop), &self.window, self.bins, (spectra, block), &mut state.fft);
+                self.fft.spectra_per_lane(
+                    (samples, hop),
+                    &self.window,
+                    self.bins,
+                    (spectra, destination),
+                    &mut state.fft,
+                );
                 self.then.run_on_lanes(energies, block, &mut state.rows);
             } else {
                 let (spectra, values) = (self.then.source(count, block, &mut state.rows), self.then.width_in());
                 for frame in 0..count {
                     let spectrum = &mut spectra[frame * values..][..values];
-                    self.fft.spectrum(
-                        (&samples[frame * hop..], hop),
-                        &self.window,
-                        self.bins,
-                        spectrum,
-                        &mut state.fft,
-                    );
+                    let out = (spectrum, destination.wrapping_add(frame * width));
+                    self.fft.spectrum(&samples[frame * hop..], &self.window, self.bins, out, &mut state.fft);
                 }
                 self.then.run_on_rows(count, energies, block, &mut state.rows);
             }

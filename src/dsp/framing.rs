@@ -33,6 +33,7 @@ impl Framing {
     }
 
     /// The frames that no later row, and no end of the signal, can change.
+    #[inline]
     pub(super) fn ready(&self, seen: i64) -> i64 {
         let for_left_edge = match self.padding {
             Padding::Zeros => 0,

@@ -105,11 +105,7 @@ unsafe fn twiddled<S: Isa, P: Points<S>, const R: usize>(
             |leg| points.load(leg * stride, 0),
             #[inline(always)]
             |leg, value| {
-                points.store(
-                    block + leg * stride,
-                    within,
-                    if leg == 0 { value } else { value.times(simd, twiddle(leg)) },
-                );
+                points.store(leg * stride, 0, if leg == 0 { value } else { value.times(simd, twiddle(leg)) });
             },
         );
     }

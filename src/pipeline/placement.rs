@@ -14,6 +14,8 @@ pub(super) struct Placement {
     shape: Vec<usize>,
     /// The axis that grows with the frames, and by how much.
     growing: (usize, usize),
+    /// Whether the input states the number of bins, and does not merely leave room for it.
+    stated: bool,
 }
 
 impl Placement {
@@ -24,6 +26,9 @@ impl Placement {
         let open = vec![None; if row.kind == FeatureKind::Samples { 2 } else { 3 }];
         let declared = input.shape.as_deref().unwrap_or(&open);
         let mut fits: Vec<_> = orders.filter_map(|order| Self::fit(declared, row, order)).collect();
+        if fits.iter().any(|fit| fit.stated) {
+            fits.retain(|fit| fit.stated);
+        }
         // Any axis of 1 could be a single frame, so that reading comes last.
         if fits.iter().any(|fit| fit.frames != Some(1)) {
             fits.retain(|fit| fit.frames != Some(1));
@@ -53,6 +58,7 @@ impl Placement {
             frames: size.map(|size| size / per_frame),
             shape: shape.to_vec(),
             growing: (frames, per_frame),
+            stated: true,
         };
         if row.bins == 1 {
             let open = axes.iter().rfind(|axis| declared[**axis].is_none());
@@ -71,7 +77,7 @@ impl Placement {
             .max_by_key(|(frames, bins)| (declared[*bins].is_some(), declared[*frames] != Some(1)));
         if let Some((frames, bins)) = best {
             shape[bins] = row.bins;
-            return Some(placed(frames, declared[frames], 1, &shape));
+            return Some(Self { stated: declared[bins].is_some(), ..placed(frames, declared[frames], 1, &shape) });
         }
         // All frames flattened into one axis.
         match large[..] {

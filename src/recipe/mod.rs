@@ -6,6 +6,8 @@ pub(crate) mod declare;
 mod lowering;
 mod presets;
 mod slips;
+#[cfg(test)]
+mod snapshots;
 
 use std::{fmt, path::Path, sync::Arc};
 

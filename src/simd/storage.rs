@@ -6,12 +6,14 @@ use fearless_simd::prelude::*;
 
 use super::{Isa, MAX_LANES, Vector};
 
+type Lanes<S> = <Vector<S> as SimdBase<S>>::Array;
+
 /// # Safety
 /// `from` points to `S::LANES` readable values.
 #[inline(always)]
 pub(crate) unsafe fn load<S: Isa>(simd: S, from: *const f32) -> Vector<S> {
     // SAFETY: the caller's promise.
-    Vector::<S>::from_slice(simd, unsafe { std::slice::from_raw_parts(from, S::LANES) })
+    Vector::<S>::load_array(simd, unsafe { from.cast::<Lanes<S>>().read_unaligned() })
 }
 
 /// # Safety
@@ -19,7 +21,7 @@ pub(crate) unsafe fn load<S: Isa>(simd: S, from: *const f32) -> Vector<S> {
 #[inline(always)]
 pub(crate) unsafe fn store<S: Isa>(to: *mut f32, vector: Vector<S>) {
     // SAFETY: the caller's promise.
-    vector.store_slice(unsafe { std::slice::from_raw_parts_mut(to, S::LANES) });
+    unsafe { to.cast::<Lanes<S>>().write_unaligned(vector.to_array()) }
 }
 
 /// A slice no longer than a vector, with zeros after it.

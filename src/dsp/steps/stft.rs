@@ -123,6 +123,16 @@ impl Step for StftStep {
     fn run(&self, input: &Rows, mut first: i64, mut out: &mut [f32], state: &mut State) {
         let width = self.then.width_out();
         let mut remaining = out.len() / width;
+        // A live stream asks for one frame at a time, where the bookkeeping of blocks would show.
+        if remaining == 1
+            && self.conditioning.is_none()
+            && let Some(frame) = self.in_place(input, first, self.framing.length)
+        {
+            let destination = out.as_ptr();
+            let spectrum = self.then.source(1, out, &mut state.rows);
+            self.fft.spectrum(frame, &self.window, self.bins, (spectrum, destination), &mut state.fft);
+            return self.then.run_on_rows(1, &[], out, &mut state.rows);
+        }
         while remaining > 0 {
             let per_lane = self.group > 1 && remaining >= self.group;
             let count = if per_lane { self.group } else { remaining.min(self.then.block_rows()).min(MAX_LANES) };

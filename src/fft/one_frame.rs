@@ -6,11 +6,11 @@ use super::{
     passes::{Points, run_pass},
     tables::{BLOCK, Tables, place},
 };
-use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, load, opaque, prefetch_piece, store};
+use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, load, opaque, prefetch_piece, store, store_partial};
 
-/// The points, then the real and the imaginary parts of their spectrum, each with room for a vector's overhang.
+/// The points, then the real and the imaginary parts of their spectrum.
 pub(super) fn scratch_len(half: usize) -> usize {
-    4 * half + 2 * MAX_LANES
+    4 * half
 }
 
 #[inline(always)]
@@ -105,8 +105,12 @@ pub(super) fn spectrum<S: Isa>(
         for pass in &tables.passes[usize::from(fused)..] {
             run_pass(simd, pass, in_place, half);
         }
-        let (re, im) = (points.add(2 * half), points.add(3 * half + MAX_LANES));
-        last_pass(simd, tables, points, (re, im), destination);
+        let (re, im) = (points.add(2 * half), points.add(3 * half));
+        if half / BLOCK < S::LANES {
+            last_pass::<S, true>(simd, tables, points, (re, im), destination);
+        } else {
+            last_pass::<S, false>(simd, tables, points, (re, im), destination);
+        }
         match bins {
             Bins::Complex => real_spectrum::<S, true, false>(simd, tables, (re, im), upcoming, out),
             Bins::Magnitude => real_spectrum::<S, false, true>(simd, tables, (re, im), upcoming, out),
@@ -137,8 +141,9 @@ unsafe fn window_and_pad<S: Isa>(blocks: Blocks<S, true>, frame: &[f32], half: u
 }
 
 /// The radix-8 pass within each block. Transposing puts one block in each lane, and the bins in their natural order.
+/// A `NARROW` transform has fewer blocks than a vector has lanes.
 #[inline(always)]
-unsafe fn last_pass<S: Isa>(
+unsafe fn last_pass<S: Isa, const NARROW: bool>(
     simd: S,
     tables: &Tables,
     points: *const f32,
@@ -148,9 +153,9 @@ unsafe fn last_pass<S: Isa>(
     let blocks = tables.half / BLOCK;
     for vector in 0..blocks.div_ceil(S::LANES) {
         prefetch_piece::<4>(destination, vector);
-        // The last vector overlaps the one before. With fewer blocks than lanes, each store's overhang is overwritten.
+        // The last vector overlaps the one before.
         let bin = (vector * S::LANES).min(blocks.saturating_sub(S::LANES));
-        // SAFETY: `block_of_bin` is at least a vector long and names whole blocks; `re` and `im` allow an overhang.
+        // SAFETY: `block_of_bin` is at least a vector long and names whole blocks, and every bin is below `half`.
         unsafe {
             let starts = tables.block_of_bin.as_ptr().add(bin);
             let mut rows = [points; MAX_LANES];
@@ -172,8 +177,13 @@ unsafe fn last_pass<S: Isa>(
                 |leg| legs[leg],
                 #[inline(always)]
                 |leg, value| {
-                    store::<S>(re.add(leg * blocks), value.re);
-                    store::<S>(im.add(leg * blocks), value.im);
+                    for (to, part) in [(re, value.re), (im, value.im)] {
+                        if NARROW {
+                            store_partial::<S>(std::slice::from_raw_parts_mut(to.add(leg * blocks), blocks), part)
+                        } else {
+                            store::<S>(to.add(leg * blocks), part)
+                        }
+                    }
                 },
             );
         }

@@ -1,5 +1,8 @@
 //! Audio features equal to the training framework's, and a small executor for audio models.
 
+// A build with fewer features leaves shared helpers unused, and the linker drops them.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 mod audio;
 #[cfg(feature = "bench")]
 pub mod bench;

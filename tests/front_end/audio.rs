@@ -60,7 +60,7 @@ fn written_files_read_back() {
     let audio = Audio::from_bytes(&wav("clean")).unwrap();
     assert_eq!(Audio::from_bytes(&audio.to_wav_bytes().unwrap()).unwrap(), audio);
     assert_eq!(samples(&Audio::new(vec![2.0, -2.0], 8000).to_wav_bytes().unwrap()), [32767.0 / 32768.0, -1.0]);
-    assert_eq!(samples(&Audio::new(Vec::new(), 8000).to_wav_bytes().unwrap()), []);
+    assert_eq!(samples(&Audio::new(Vec::new(), 8000).to_wav_bytes().unwrap()).len(), 0);
 }
 
 /// Each holds 0.4 s of a 440 Hz tone at half of full scale, in stereo.

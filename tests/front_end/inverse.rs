@@ -65,5 +65,5 @@ fn only_a_complex_stft_has_one() {
     );
     let inverse = InverseStft::new(&recipe(r#"{"call": "librosa.stft", "n_fft": 64}"#)).unwrap();
     assert_error(inverse.compute(&[0.0; 67], None), ErrorKind::Invalid, &["67 values", "66"]);
-    assert_eq!(inverse.compute(&[], None).unwrap(), []);
+    assert_eq!(inverse.compute(&[], None).unwrap().len(), 0);
 }

@@ -4,7 +4,7 @@ use super::call::{Call, Outputs};
 use crate::{
     Result,
     error::{ensure, invalid, unsupported},
-    graph::{Tensor, ValueId, to_size},
+    graph::{Operator, Tensor, ValueId, to_size},
     ops::{
         binary::Binary,
         extra::{Aspect, Coordinates, Interpolation, Nearest, Regroup, Resize},
@@ -51,7 +51,7 @@ pub(super) fn size(call: &mut Call) -> Outputs {
 }
 
 /// An operator that takes a tensor and a list.
-pub(super) fn with_list(call: &mut Call, op: impl crate::graph::Operator, name: &str) -> Outputs {
+pub(super) fn with_list(call: &mut Call, op: impl Operator, name: &str) -> Outputs {
     let ([x], list) = (call.take(), call.list(name, 1));
     call.give(op, &[x, list])
 }
@@ -74,7 +74,14 @@ pub(super) fn split(call: &mut Call) -> Outputs {
 pub(super) fn pad(call: &mut Call) -> Outputs {
     let modes = [PadMode::Constant, PadMode::Reflect, PadMode::Edge, PadMode::Wrap];
     let (mode, [x, _, filler, axes]) = (modes[call.choice("mode", "constant reflect edge wrap")?], call.take());
-    let inputs = [x, call.list("pads", 1), call.number("value", filler), axes];
+    let (mut x, mut amounts) = (x, call.list("pads", 1));
+    // What is cropped is gone before any edge is repeated.
+    if mode != PadMode::Constant && !call.known_ints(amounts).is_some_and(|all| all.iter().all(|&amount| amount >= 0)) {
+        let crops = call.graph.with_int(Binary::Min, amounts, 0);
+        x = call.graph.add(Pad(PadMode::Constant), &[x, crops, ValueId::NONE, axes]);
+        amounts = call.graph.with_int(Binary::Max, amounts, 0);
+    }
+    let inputs = [x, amounts, call.number("value", filler), axes];
     call.give(Pad(mode), &inputs)
 }
 

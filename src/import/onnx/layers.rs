@@ -3,7 +3,7 @@
 use super::call::{Call, Outputs};
 use crate::{
     Result,
-    error::ensure,
+    error::{ensure, unsupported},
     graph::{Operator, ValueId, to_size},
     ops::{
         binary::Binary,
@@ -12,6 +12,7 @@ use crate::{
         matmul::MatMul,
         pool::{Pool, Pooling},
         reduce::Reduction,
+        slice::SwapLastAxes,
         transposed_conv::TransposedConv,
         window::{Padding, Sliding},
     },
@@ -19,8 +20,9 @@ use crate::{
 
 pub(super) fn gemm(call: &mut Call) -> Outputs {
     let ([a, b, c], alpha, beta) = (call.take(), call.float("alpha", 1.0), call.float("beta", 1.0));
-    let a = if call.flag("transA", false) { call.graph.transpose(a, &[1, 0]) } else { a };
+    let a = if call.flag("transA", false) { call.graph.add(SwapLastAxes, &[a]) } else { a };
     let product = call.graph.add(MatMul::new(call.flag("transB", false)), &[a, b]);
+    let c = if beta == 0.0 { ValueId::NONE } else { c };
     let [product, c] = [(product, alpha), (c, beta)].map(|(term, factor)| {
         if factor == 1.0 || term == ValueId::NONE { term } else { call.graph.with_float(Binary::Mul, term, factor) }
     });
@@ -94,6 +96,10 @@ pub(super) fn pool(call: &mut Call) -> Outputs {
         false => Pooling::Average,
     };
     let sliding = Sliding { ceil: call.flag("ceil_mode", false), ..sliding(call)? };
+    // The standard's tests count what hangs over the padding in this case alone, and its text does not.
+    if kind == Pooling::AverageWithPadding && sliding.ceil && sliding.dilations.iter().any(|&dilation| dilation > 1) {
+        return Err(unsupported!("`count_include_pad`, `ceil_mode` and `dilations` together are not supported"));
+    }
     channels_last(call, Pool { kind, kernel: call.sizes("kernel_shape")?, sliding }, &[], rank(call, ValueId::NONE))
 }
 

@@ -4,7 +4,7 @@ use super::call::{Call, Outputs};
 use crate::{
     error::{ensure, unsupported},
     graph::{Graph, ValueId},
-    ops::{binary::Binary, normalize::Standardize, reduce::Reduction, unary::Unary},
+    ops::{binary::Binary, extra::CastLike, normalize::Standardize, reduce::Reduction, unary::Unary},
 };
 
 fn epsilon(call: &Call) -> f32 {
@@ -84,9 +84,10 @@ pub(super) fn mean_variance(call: &mut Call) -> Outputs {
     let axes = call.graph.ints(call.attribute("axes").map_or(&[0, 2, 3], |axes| &axes.ints));
     let mean = call.graph.reduce(Reduction::Mean, x, axes);
     let centred = call.graph.binary(Binary::Sub, x, mean);
-    let inverse = inverse_rms(call.graph, centred, axes, 0.0);
-    let deviation = call.graph.unary(Unary::Reciprocal, inverse);
-    let raised = call.graph.with_float(Binary::Add, deviation, epsilon);
+    let squares = call.graph.unary(Unary::Square, centred);
+    let (variance, epsilon) = (call.graph.reduce(Reduction::Mean, squares, axes), call.graph.float(epsilon));
+    let terms = [call.graph.unary(Unary::Sqrt, variance), call.graph.add(CastLike, &[epsilon, x])];
+    let raised = call.graph.combine(Binary::Add, &terms);
     call.give(Binary::Div, &[centred, raised])
 }
 

@@ -70,13 +70,13 @@ struct Pass {
 
 impl Resize {
     fn position(&self, index: f64, size: f64, new_size: f64, scale: f64) -> f64 {
-        let (centred, exact) = ((index + 0.5) / scale - 0.5, size * scale);
+        let centred = (index + 0.5) / scale - 0.5;
         match self.coordinates {
             Coordinates::PyTorchHalfPixel | Coordinates::AlignCorners if new_size == 1.0 => 0.0,
             Coordinates::HalfPixel | Coordinates::PyTorchHalfPixel => centred,
-            Coordinates::HalfPixelSymmetric => centred + size / 2.0 * (1.0 - new_size / exact),
+            Coordinates::HalfPixelSymmetric => centred + size / 2.0 * (1.0 - new_size / (size * scale)),
             Coordinates::HalfPixelForward => centred + 0.5,
-            Coordinates::AlignCorners => index * (size - 1.0) / (exact - 1.0),
+            Coordinates::AlignCorners => index * (size - 1.0) / (new_size - 1.0),
             Coordinates::Asymmetric => index / scale,
         }
     }

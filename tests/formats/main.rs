@@ -4,7 +4,7 @@
 mod damaged;
 mod onnx_files;
 mod recorded;
-// mod wake_word;
+mod wake_word;
 
 use std::{
     fs,

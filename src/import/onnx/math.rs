@@ -13,7 +13,7 @@ use crate::{
         normalize::Softmax,
         reduce::{Reduce, Reduction},
         search::{ArgExtreme, TopK},
-        sequence::Cumulative,
+        sequence::{Cumulative, Random},
         shape::{FillLike, Flatten},
         unary::Unary,
         vector::Clamp,
@@ -93,6 +93,21 @@ pub(super) fn dropout(call: &mut Call) -> Outputs {
     }
     let ones = call.graph.add(FillLike(1), &[x]);
     Ok(vec![x, call.graph.cast(ones, DataType::Bool)])
+}
+
+pub(super) fn random(call: &mut Call) -> Outputs {
+    // No two runtimes draw the same numbers from a seed.
+    call.pass_over(&["seed"]);
+    if !matches!(call.int("dtype", 1), 1 | 10) {
+        return Err(unsupported!("only float32 and float16 can be drawn"));
+    }
+    let ([like], normal) = (call.take(), call.node.op_type.contains("Normal"));
+    let shape = if like == ValueId::NONE { call.list("shape", 0) } else { call.graph.shape(like) };
+    let start = call.float(if normal { "mean" } else { "low" }, 0.0);
+    let width = if normal { call.float("scale", 1.0) } else { call.float("high", 1.0) - start };
+    let standard = call.graph.add(Random { normal }, &[shape]);
+    let spread = call.graph.with_float(Binary::Mul, standard, width);
+    Ok(vec![call.graph.with_float(Binary::Add, spread, start)])
 }
 
 fn reduced_axes(call: &mut Call) -> ValueId {

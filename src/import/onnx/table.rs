@@ -58,6 +58,7 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "Mish" => |call| gated(call, 1.0, &[Unary::Softplus, Unary::Tanh]),
     "Neg" => |call| call.same(Unary::Neg),
     "Not" => |call| call.same(Unary::Not),
+    "RandomNormal RandomNormalLike RandomUniform RandomUniformLike" if "op-extra" => math::random,
     "Reciprocal" => |call| call.same(Unary::Reciprocal),
     "Relu" => |call| call.same(Unary::Clamp(Clamp::RELU)),
     "Round" => |call| call.same(Unary::Round),

@@ -5,7 +5,7 @@ use crate::{
     Result,
     error::{ensure, invalid, unsupported},
     executor::control::repeat,
-    graph::{Tensor, TensorType, ValueId},
+    graph::{DataType, Tensor, TensorType, ValueId},
     import::require,
     ops::{
         binary::Binary,
@@ -37,7 +37,7 @@ impl State {
         if !declared.is_variable() {
             return Ok(Self { value: call.real(input)?, variable: None });
         }
-        let ty = TensorType::new(crate::DataType::F32, &declared.shape()?)?;
+        let ty = TensorType::new(DataType::F32, &declared.shape()?)?;
         let index = call.import.variable(format!("{}/{}", call.scope.index, call.tensor_index(input)));
         call.import.file.charge(ty.byte_len())?;
         call.import.variables[index] = Some(Tensor::new(&ty.shape, &vec![0f32; ty.len()])?);
@@ -49,6 +49,17 @@ impl State {
             call.graph.add_many(WriteVariable(index), &[value], 0);
         }
     }
+}
+
+/// An input as floats. Old converters marked the signed weights of a float layer as unsigned.
+fn weights(call: &mut Call, input: usize) -> Result<ValueId> {
+    let declared = call.declared(input)?;
+    if (call.declared(0)?.dtype()?, declared.dtype()?) != (DataType::F32, DataType::U8) {
+        return call.real(input);
+    }
+    let bytes = call.input(input)?;
+    let signed = call.graph.cast(bytes, DataType::I8);
+    call.dequantized(signed, declared)
 }
 
 /// Gives the next states from one step's input and the present states. The first state is the step's output.
@@ -119,7 +130,7 @@ fn limit(call: &Call, field: usize) -> Clamp {
 impl Lstm {
     /// From where the weights, the states and any layer norms start among the inputs.
     fn read(call: &mut Call, first: usize, states: usize, norms: Option<usize>) -> Result<Self> {
-        let all = (first..first + 17).map(|index| call.real(index)).collect::<Outputs>()?;
+        let all = (first..first + 17).map(|index| weights(call, index)).collect::<Outputs>()?;
         let four = |first: usize| std::array::from_fn(|gate| all[first + gate]);
         let mut lstm = Self {
             weights: four(0),
@@ -233,9 +244,9 @@ pub(super) fn bidirectional_lstm(call: &mut Call) -> Outputs {
 pub(super) fn rnn(call: &mut Call) -> Outputs {
     let (layout, activation) =
         if call.is("RNN") { (Layout::OneStep, 0) } else { (Layout::of(call.options.flag(0)), 1) };
-    let (weights, recurrent, bias, state) = (call.real(1)?, call.real(2)?, call.real(3)?, State::read(call, 4)?);
+    let (own, recurrent, bias, state) = (weights(call, 1)?, weights(call, 2)?, call.real(3)?, State::read(call, 4)?);
     let step = |call: &mut Call, x, states: &[ValueId]| {
-        let sum = dense(call, [x, weights, states[0], recurrent]);
+        let sum = dense(call, [x, own, states[0], recurrent]);
         let sum = call.graph.with_optional(Binary::Add, sum, bias);
         Ok(vec![call.activated(activation, sum)?])
     };
@@ -247,7 +258,7 @@ pub(super) fn svdf(call: &mut Call) -> Outputs {
     let &[filters, _] = &call.declared(2)?.shape()?[..] else { return Err(invalid!("its weights are no matrix")) };
     let (rank, state) = (call.options.int(0), State::read(call, 4)?);
     ensure!(filters > 0 && rank > 0, "it has no filters");
-    let (x, features, times, bias) = (call.real(0)?, call.real(1)?, call.real(2)?, call.real(3)?);
+    let (x, features, times, bias) = (call.real(0)?, weights(call, 1)?, weights(call, 2)?, call.real(3)?);
     let graph = &mut *call.graph;
     let (newest, memory) =
         (graph.add(MatMul::new(true), &[x, features]), graph.reshape(state.value, &[0, filters as i64, -1]));

@@ -19,7 +19,7 @@ use crate::{
         pad::{Pad, PadMode},
         reduce::Reduction,
         search::{NonZero, TopK},
-        sequence::{Cumulative, Range},
+        sequence::{Cumulative, Random, Range},
         shape::{BroadcastShapes, FillLike, ShapeOf, Unsqueeze},
         slice::{Broadcast, Reverse, SliceBySize, Tile, Transpose},
         unary::Unary,
@@ -93,6 +93,9 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
         call.computes(Cumulative { product: false, exclusive: call.options.flag(0), reverse: call.options.flag(1) })
     },
     "TOPK_V2" if "op-extra" => |call| call.same(TopK { axis: -1, largest: true, dtype: call.output(1)?.dtype()? }),
+    "RANDOM_UNIFORM RANDOM_STANDARD_NORMAL" if "op-extra" => |call| {
+        call.same(Random { normal: call.is("RANDOM_STANDARD_NORMAL") })
+    },
     "WHERE" if "op-extra" => |call| call.same(NonZero),
 
     "BROADCAST_ARGS" => |call| call.same(BroadcastShapes),

@@ -2,7 +2,11 @@
 
 mod baseline;
 mod front_end;
+#[cfg(feature = "executor")]
+mod model;
 mod timing;
 
 pub use front_end::{FrontEndTiming, front_end, front_end_report};
+#[cfg(feature = "executor")]
+pub use model::model_report;
 pub use timing::Timing;

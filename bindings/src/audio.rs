@@ -1,0 +1,46 @@
+//! Audio files.
+
+use melwright::Audio;
+
+use crate::{
+    failure::Result,
+    numbers::{bytes, floats, unsigned},
+};
+
+#[derive(uniffi::Record)]
+pub struct AudioData {
+    samples: Vec<u8>,
+    sample_rate: i32,
+}
+
+impl From<Audio> for AudioData {
+    fn from(audio: Audio) -> Self {
+        Self { samples: bytes(audio.samples()), sample_rate: audio.sample_rate() as i32 }
+    }
+}
+
+impl AudioData {
+    pub fn into_audio(self) -> Result<Audio> {
+        Ok(Audio::new(floats(&self.samples), unsigned("sampleRate", self.sample_rate)?))
+    }
+}
+
+#[uniffi::export]
+fn audio_from_bytes(file: Vec<u8>) -> Result<AudioData> {
+    Ok(Audio::from_bytes(&file)?.into())
+}
+
+#[uniffi::export]
+fn audio_open(path: &str) -> Result<AudioData> {
+    Ok(Audio::open(path)?.into())
+}
+
+#[uniffi::export]
+fn audio_resampled(audio: AudioData, sample_rate: i32) -> Result<AudioData> {
+    Ok(audio.into_audio()?.resampled(unsigned("sampleRate", sample_rate)?)?.into())
+}
+
+#[uniffi::export]
+fn audio_to_wav_bytes(audio: AudioData) -> Result<Vec<u8>> {
+    Ok(audio.into_audio()?.to_wav_bytes()?)
+}

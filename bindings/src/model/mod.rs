@@ -1,0 +1,102 @@
+//! What every build exports of models and sessions. A build with no executor refuses each call.
+
+#[cfg(feature = "executor")]
+pub mod load;
+#[cfg(feature = "executor")]
+mod session;
+
+use std::sync::Arc;
+
+use crate::{failure::Result, handle::Handle, jni::Array};
+
+#[derive(uniffi::Record)]
+pub struct LoadOptions {
+    /// The JSON of pipeline settings, whose tensors are taken where none are named here.
+    settings: Option<String>,
+    inputs: Option<Vec<String>>,
+    outputs: Option<Vec<String>>,
+    fuse: Option<bool>,
+    memory_limit: Option<i64>,
+    loop_limit: Option<i64>,
+}
+
+#[derive(uniffi::Record)]
+pub struct ModelFacts {
+    handle: Arc<Handle>,
+    inputs: Vec<TensorFacts>,
+    outputs: Vec<TensorFacts>,
+    front_ends: Vec<FrontEndFacts>,
+    labels: Option<Vec<String>>,
+    sample_rate: Option<i32>,
+}
+
+#[derive(uniffi::Record)]
+pub struct TensorFacts {
+    name: String,
+    data_type: i32,
+    shape: Option<Vec<Option<i32>>>,
+    scale: Option<f32>,
+    zero_point: i32,
+    description: String,
+}
+
+#[derive(uniffi::Record)]
+pub struct FrontEndFacts {
+    node: String,
+    frame_length: i32,
+    hop_length: i32,
+    fft_length: i32,
+    window: String,
+    mel_bands: Option<i32>,
+    steps: Vec<String>,
+    description: String,
+}
+
+#[derive(uniffi::Record)]
+pub struct TensorData {
+    data_type: i32,
+    shape: Vec<i32>,
+    bytes: Vec<u8>,
+}
+
+#[uniffi::export]
+fn load_model_file(options: LoadOptions, path: &str) -> Result<ModelFacts> {
+    needs!("executor", (options, path), load::open(load::options(options)?.load_file(path)?))
+}
+
+#[uniffi::export]
+fn load_model_bytes(options: LoadOptions, bytes: Vec<u8>) -> Result<ModelFacts> {
+    needs!("executor", (options, bytes), load::open(load::options(options)?.load_bytes(&bytes)?))
+}
+
+#[uniffi::export]
+fn open_session(model: i64) -> Result<Arc<Handle>> {
+    needs!("executor", (model), session::open(model))
+}
+
+#[uniffi::export]
+fn session_set_input_bytes(id: i64, name: &str, bytes: Vec<u8>) -> Result<()> {
+    needs!("executor", (id, name, bytes), session::with(id, |session| Ok(session.set_input_bytes(name, &bytes)?)))
+}
+
+#[uniffi::export]
+fn session_output(id: i64, name: &str) -> Result<TensorData> {
+    needs!("executor", (id, name), session::with(id, |session| TensorData::new(session.output(name)?)))
+}
+
+#[uniffi::export]
+fn session_reset(id: i64) -> Result<()> {
+    needs!("executor", (id), session::reset(id))
+}
+
+pub fn set_input(id: i64, name: &str, shape: &Array, values: &Array) -> Result<usize> {
+    needs!("executor", (id, name, shape, values), session::set_input(id, name, shape, values).map(|()| 0))
+}
+
+pub fn run(id: i64) -> Result<usize> {
+    needs!("executor", (id), session::with(id, |session| Ok(session.run().map(|()| 0)?)))
+}
+
+pub fn output_into(id: i64, name: &str, out: &Array) -> Result<usize> {
+    needs!("executor", (id, name, out), session::output_into(id, name, out))
+}

@@ -1,0 +1,41 @@
+package melwright
+
+import melwright.ffi.AudioData
+import melwright.ffi.audioFromBytes
+import melwright.ffi.audioOpen
+import melwright.ffi.audioResampled
+import melwright.ffi.audioToWavBytes
+import melwright.ffi.rust
+import melwright.ffi.toBytes
+import melwright.ffi.toFloats
+import java.io.File
+
+/**
+ * A whole recording.
+ *
+ * @property samples mono samples, nominally in [-1, 1).
+ * @property sampleRate samples per second.
+ */
+class Audio(val samples: FloatArray, val sampleRate: Int) {
+    private constructor(data: AudioData) : this(data.samples.toFloats(), data.sampleRate)
+
+    /** The same sound at another rate: in time with the source, `ceil(size * new / old)` samples long. */
+    fun resampled(sampleRate: Int): Audio = Audio(rust { audioResampled(data(), sampleRate) })
+
+    /** A 16-bit mono WAV file. Samples outside [-1, 1) are clipped. */
+    fun toWavBytes(): ByteArray = rust { audioToWavBytes(data()) }
+
+    override fun toString() = "Audio(${samples.size} samples at $sampleRate Hz)"
+
+    internal fun data() = AudioData(samples.toBytes(), sampleRate)
+
+    companion object {
+        /** Decodes the content of a WAV file. Channels are averaged. */
+        @JvmStatic
+        fun fromBytes(bytes: ByteArray): Audio = Audio(rust { audioFromBytes(bytes) })
+
+        /** Reads a WAV file. Channels are averaged. */
+        @JvmStatic
+        fun open(file: File): Audio = Audio(rust { audioOpen(file.path) })
+    }
+}

@@ -1,0 +1,151 @@
+package melwright
+
+import melwright.ffi.Jni
+import melwright.ffi.Peer
+import melwright.ffi.Recent
+import melwright.ffi.arraySize
+import melwright.ffi.checkRange
+import melwright.ffi.openSpectrogram
+import melwright.ffi.openStream
+import melwright.ffi.rust
+import melwright.ffi.spectrogramComplete
+import melwright.ffi.spectrogramSamplesFor
+import melwright.ffi.storageOf
+import melwright.ffi.toBytes
+import melwright.ffi.toFloats
+import melwright.ffi.writable
+import java.nio.ByteBuffer
+
+/**
+ * A planned [Recipe], which any number of threads can share. For a clip now and then, call the static [compute].
+ *
+ * Samples are mono: floats in [-1, 1), or shorts, which are divided by 32768.
+ *
+ * @property recipe the recipe that was planned.
+ * @property sourceRate the rate of the samples that it takes, in hertz. They are resampled to the recipe's.
+ */
+class Spectrogram @JvmOverloads constructor(
+    val recipe: Recipe,
+    val sourceRate: Int = recipe.sampleRate,
+) : AutoCloseable {
+    private val facts = rust { openSpectrogram(recipe.toJson(), sourceRate) }
+    private val peer = Peer(facts.handle)
+
+    /** Whether the values are real, complex or plain samples. */
+    val kind: FeatureKind = FeatureKind.entries[facts.kind]
+
+    /** The bins in a frame; 1 for plain samples. */
+    val bins: Int get() = facts.bins
+
+    /** The floats in a frame: the bins, or twice that if they are complex. */
+    val valuesPerFrame: Int get() = bins * kind.valuesPerBin
+
+    /** Frames in a second of audio. */
+    val frameRate: Double get() = facts.frameRate
+
+    /** What `log10(value)` is multiplied by to give decibels, or null for values that are compressed already. */
+    val decibelFactor: Float? get() = facts.decibelFactor
+
+    /** The centre of each bin in hertz, or null if the bins are not frequency bands, as after a DCT. */
+    fun binFrequencies(): FloatArray? = facts.binFrequencies?.toFloats()
+
+    /** The frames of a clip of this length. Where the framework raises an error, so does this. */
+    fun framesFor(samples: Int): Int = peer.count { Jni.framesFor(it, samples) }
+
+    /** The length of the shortest clip that gives at least so many frames, or null if none does. */
+    fun samplesFor(frames: Int): Int? = peer.call { spectrogramSamplesFor(it, frames) }
+
+    /** The features of a whole clip. */
+    @JvmOverloads
+    fun compute(samples: FloatArray, offset: Int = 0, length: Int = samples.size - offset): Features =
+        features(samples, offset, checkRange(samples.size, offset, length))
+
+    /** The features of a whole clip. */
+    @JvmOverloads
+    fun compute(samples: ShortArray, offset: Int = 0, length: Int = samples.size - offset): Features =
+        features(samples, offset, checkRange(samples.size, offset, length))
+
+    /** Writes the features of a whole clip to [out] from [outOffset], and returns the frames. It makes no garbage. */
+    @JvmOverloads
+    fun computeInto(
+        samples: FloatArray, out: FloatArray,
+        offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0, layout: Layout = Layout.PLAIN,
+    ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out, outOffset)
+
+    /** Writes the features of a whole clip to [out] from [outOffset], and returns the frames. It makes no garbage. */
+    @JvmOverloads
+    fun computeInto(
+        samples: ShortArray, out: FloatArray,
+        offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0, layout: Layout = Layout.PLAIN,
+    ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out, outOffset)
+
+    /** The same, into a direct buffer in native order, from its position. The position stays where it is. */
+    @JvmOverloads
+    fun computeInto(
+        samples: FloatArray, out: ByteBuffer,
+        offset: Int = 0, length: Int = samples.size - offset, layout: Layout = Layout.PLAIN,
+    ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out)
+
+    /** The same, into a direct buffer in native order, from its position. The position stays where it is. */
+    @JvmOverloads
+    fun computeInto(
+        samples: ShortArray, out: ByteBuffer,
+        offset: Int = 0, length: Int = samples.size - offset, layout: Layout = Layout.PLAIN,
+    ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out)
+
+    /**
+     * Opens a stream, which gives the bits of [compute] however the samples are cut into chunks, and outlives this.
+     *
+     * @throws MelwrightException.Unsupported if a step needs the whole clip; see [partialStream].
+     */
+    fun stream(): SpectrogramStream = SpectrogramStream(peer.call { openStream(it, partial = false) })
+
+    /** Opens a stream of everything up to the first step that needs the whole clip. [complete] does the rest. */
+    fun partialStream(): SpectrogramStream = SpectrogramStream(peer.call { openStream(it, partial = true) })
+
+    /** Finishes a stretch of frames from a [partialStream], taking the clip's statistics from that stretch. */
+    fun complete(partialFrames: FloatArray): Features =
+        Features(peer.call { spectrogramComplete(it, partialFrames.toBytes()) })
+
+    /** Frees the plan, once the calls that are under way have ended. Later calls throw [IllegalStateException]. */
+    override fun close() = peer.close()
+
+    private fun features(samples: Any, offset: Int, length: Int): Features {
+        val values = FloatArray(arraySize(framesFor(length), valuesPerFrame))
+        fill(samples, offset, length, Layout.PLAIN, values, 0)
+        return Features(kind, bins, values)
+    }
+
+    private fun fill(samples: Any, offset: Int, length: Int, layout: Layout, out: FloatArray, outOffset: Int): Int {
+        if (layout.dataType != DataType.F32) throw MelwrightException.Invalid("a quantized layout needs a ByteBuffer")
+        return write(samples, offset, length, layout, out, outOffset, checkRange(out.size, outOffset))
+    }
+
+    private fun fill(samples: Any, offset: Int, length: Int, layout: Layout, out: ByteBuffer) =
+        write(samples, offset, length, layout, out, out.position(), out.writable(layout.dataType.size))
+
+    private fun write(samples: Any, offset: Int, length: Int, layout: Layout, out: Any, outOffset: Int, room: Int) =
+        peer.count { id ->
+            Jni.compute(
+                id, layout.order.ordinal, layout.dataType.ordinal, layout.scale, layout.zeroPoint,
+                samples, storageOf(samples), offset, length,
+                out, storageOf(out), outOffset, room,
+            )
+        }
+
+    companion object {
+        private val plans = Recent { (recipe, rate): Pair<Recipe, Int> -> Spectrogram(recipe, rate) }
+
+        /** The features of a whole clip at [sourceRate] hertz. The plans of the last eight recipes are kept. */
+        @JvmStatic
+        @JvmOverloads
+        fun compute(samples: FloatArray, recipe: Recipe, sourceRate: Int = recipe.sampleRate): Features =
+            plans[recipe to sourceRate].compute(samples)
+
+        /** The features of a whole clip at [sourceRate] hertz. The plans of the last eight recipes are kept. */
+        @JvmStatic
+        @JvmOverloads
+        fun compute(samples: ShortArray, recipe: Recipe, sourceRate: Int = recipe.sampleRate): Features =
+            plans[recipe to sourceRate].compute(samples)
+    }
+}

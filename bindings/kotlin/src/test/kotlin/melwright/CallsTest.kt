@@ -1,0 +1,101 @@
+package melwright
+
+import melwright.calls.Choice
+import melwright.calls.Kaldi
+import melwright.calls.Librosa
+import melwright.calls.Plain
+import melwright.calls.Step
+import melwright.calls.Tf
+import melwright.calls.Torchaudio
+import melwright.calls.Transformers
+import org.json.JSONObject
+import org.junit.Assert.assertEquals
+import org.junit.Assert.assertFalse
+import org.junit.Test
+import java.lang.reflect.Method
+import java.lang.reflect.Modifier
+
+/** Holds the typed builders against Rust, whose errors list the names that it knows. It needs unrenamed classes. */
+class CallsTest {
+    /** Rust takes these only at values that change nothing, so they have no setter. */
+    private val inert = setOf(
+        "name", "dtype", "axis", "max_axis", "return_zf", "return_complex", "dither", "channel", "do_normalize",
+        "pad_to_multiple_of", "return_attention_mask",
+        "librosa.pcen ref", "torchaudio.transforms.MelSpectrogram onesided", "torchaudio.transforms.MFCC dct_type",
+    )
+
+    private val calls = listOf(Tf, Librosa, Torchaudio, Kaldi, Transformers, Plain)
+        .flatMap { it.javaClass.classes.asList() }
+        .filter { Step::class.java.isAssignableFrom(it) && !Modifier.isAbstract(it.modifiers) }
+
+    private fun examples(type: Class<*>): List<Any?> = when (type.kotlin.javaObjectType) {
+        Int::class.javaObjectType -> listOf(2)
+
+        Double::class.javaObjectType -> listOf(0.5)
+
+        Boolean::class.javaObjectType -> listOf(true)
+
+        FloatArray::class.java -> listOf(floatArrayOf(1f))
+
+        Array<FloatArray>::class.java -> listOf(arrayOf(floatArrayOf(1f)))
+
+        Librosa.MelNorm::class.java -> listOf(Librosa.MelNorm.SLANEY, Librosa.MelNorm.p(2.0))
+
+        Librosa.Window::class.java -> with(Librosa.Window) {
+            Librosa.WindowName.entries.flatMap { listOf(it, symmetric(it)) } + tukey(0.5) + gaussian(9.0)
+        }
+
+        else -> type.enumConstants?.asList() ?: listOf(make(type))
+    }
+
+    private fun make(type: Class<*>): Any = type.constructors.first { !it.isSynthetic }.let { constructor ->
+        constructor.newInstance(*constructor.parameterTypes.map { examples(it).first() }.toTypedArray())
+    }
+
+    private fun setters(type: Class<*>): List<Method> =
+        type.methods.filter { it.parameterCount == 1 && it.returnType.isAssignableFrom(type) }
+
+    private fun complaint(step: Any) =
+        runCatching { Recipe.fromJson("""{"sample_rate": 16000, "steps": [$step]}""") }.exceptionOrNull()?.message ?: ""
+
+    private fun known(step: Any) = complaint(step).substringAfter("Known: ", "").split(", ").toSet() - ""
+
+    @Test
+    fun everyCallHasAClass() {
+        assertEquals(known("""{"call": "?"}"""), calls.map { JSONObject("${make(it)}")["call"] }.toSet())
+    }
+
+    @Test
+    fun everyArgumentHasASetter() {
+        for (type in calls) {
+            val step = make(type)
+            setters(type).forEach { it.invoke(step, examples(it.parameterTypes[0]).first()) }
+            val written = JSONObject("$step")
+            val wanted = known(JSONObject("$step").put("?", 0))
+                .filter { it !in inert && "${written["call"]} $it" !in inert }
+            assertEquals(wanted.toSet(), written.keySet() - "call")
+        }
+    }
+
+    @Test
+    fun everyValueIsOfATypeThatRustReads() {
+        for (type in calls) {
+            for (setter in setters(type)) {
+                val values = examples(setter.parameterTypes[0])
+                for (value in values) {
+                    val step = setter.invoke(make(type), value)
+                    val words = complaint(step)
+                    assertFalse(
+                        "$step: $words",
+                        "unknown" in words || Regex("expected|must be an? ").containsMatchIn(words),
+                    )
+                }
+                val choices = values.filterIsInstance<Choice>().map { it.json }
+                if (setter.parameterTypes[0].isEnum && choices.all { it is String }) {
+                    val step = "${setter.invoke(make(type), values[0])}".replace(":\"${choices[0]}\"", ":\"?\"")
+                    assertEquals(step, emptySet<String>(), known(step) - choices.toSet() - "longest")
+                }
+            }
+        }
+    }
+}

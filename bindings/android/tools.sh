@@ -4,6 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${MELWRIGHT_CACHE:-$HOME/.cache/melwright-android}
 mkdir -p "$cache"
+host_library=libmelwright_jni.so
+# shellcheck disable=SC2034 # The scripts that source this use it.
+[[ $(uname) != Darwin ]] || host_library=libmelwright_jni.dylib
 
 fail() {
   echo "${0##*/}: $*" >&2
@@ -17,7 +20,7 @@ debian_packages() {
   local as_root=()
   ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get -qq update >&2
-  "${as_root[@]}" apt-get -qqy -o DPkg::Lock::Timeout=600 install --no-install-recommends "$@" >&2
+  "${as_root[@]}" apt-get -qqy -o DPkg::Lock::Timeout=600 install --no-install-recommends "$@" >/dev/null
 }
 
 # conda_package NAME VERSION: prints the folder that holds it.

@@ -26,6 +26,11 @@ public class Smoke {
         } catch (MelwrightException.Unsupported refusal) {
             System.out.println(refusal.getMessage());
         }
+        try (Model model = Model.fromFile(new File("tests/fixtures/formats/wake_word/model.onnx"))) {
+            System.out.println("ONNX loads");
+        } catch (MelwrightException.Unsupported refusal) {
+            System.out.println(refusal.getMessage());
+        }
         try {
             System.out.println(Bench.frontEndReport(0).contains("baseline") ? "the harness runs" : "");
         } catch (MelwrightException.Unsupported refusal) {

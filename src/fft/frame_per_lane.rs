@@ -131,7 +131,8 @@ unsafe fn powers<S: Isa, const ROOT: bool>(
         for (turn, pair) in tables.pairs.iter().enumerate() {
             prefetch_piece::<1>(input, turn);
             (low_bin, high_bin) = (low_bin.add(S::LANES), high_bin.sub(S::LANES));
-            let (low, high) = (points.load(pair.low as usize, 0), points.load(pair.high as usize, 0));
+            let [low, high] = [pair.low, pair.high].map(|eights| points.points.add(eights as usize * (S::LANES / 4)));
+            let (low, high) = (Lanes { simd, points: low }.load(0, 0), Lanes { simd, points: high }.load(0, 0));
             let [re, im] = pair.twiddle;
             let twiddle = Complex { re: Vector::<S>::splat(simd, re), im: Vector::<S>::splat(simd, im) };
             let [rising, falling] = untangle(simd, low, high, twiddle);

@@ -112,7 +112,6 @@ impl RealFft {
 
     /// The spectrum of `frame` times `window`. A shorter frame gets zeros after it, and a longer one is cropped.
     /// `destination`, where the caller will write what it makes of the spectrum, is fetched into the cache meanwhile.
-    #[inline]
     pub(crate) fn spectrum(
         &self,
         frame: &[f32],
@@ -124,13 +123,24 @@ impl RealFft {
         let frame = &frame[..frame.len().min(window.in_order.len())];
         let plan = match &self.engine {
             Engine::Tuned(tables) => {
-                return dispatch!(simd => one_frame::spectrum(simd, tables, (frame, window), bins, (out, destination), &mut scratch.reals));
+                let (input, out, scratch) = ((frame, window), (out, destination), &mut scratch.reals[..]);
+                return match one_frame::fixed_radices(tables, frame) {
+                    // 512 and 400 points: nearly all live speech, at 16 kHz.
+                    [8, 4] => {
+                        dispatch!(simd => one_frame::spectrum::<_, 8, 4>(simd, tables, input, bins, out, scratch))
+                    }
+                    [5, 5] => {
+                        dispatch!(simd => one_frame::spectrum::<_, 5, 5>(simd, tables, input, bins, out, scratch))
+                    }
+                    _ => dispatch!(simd => one_frame::spectrum::<_, 0, 0>(simd, tables, input, bins, out, scratch)),
+                };
             }
             Engine::General(plan) => plan,
         };
         Self::general_spectrum(plan.as_ref(), frame, &window.in_order, bins, out, scratch);
     }
 
+    #[inline(never)]
     fn general_spectrum(
         plan: &dyn RealToComplex<f32>,
         frame: &[f32],

@@ -3,7 +3,7 @@
 use super::{
     Bins, Window,
     butterfly::{Complex, butterfly, untangle},
-    passes::{Points, run_pass},
+    passes::{Points, radix_pass, run_pass},
     tables::{BLOCK, Tables, place},
 };
 use crate::simd::{Isa, MAX_LANES, SimdBase, SimdFloat, load, opaque, prefetch_piece, store, store_partial};
@@ -19,29 +19,49 @@ unsafe fn load_block<S: Isa>(simd: S, at: *const f32) -> Complex<S> {
     unsafe { Complex { re: load(simd, at), im: load(simd, at.add(BLOCK)) } }
 }
 
-/// Points in scratch. With `WINDOWING`, loads come from the frame instead, times the window.
+/// Where a pass finds its points.
+mod source {
+    pub const SCRATCH: u8 = 0;
+    /// The frame, times the window.
+    pub const FRAME: u8 = 1;
+    /// The same for a frame of fewer whole blocks than the transform, with zeros after it.
+    pub const SHORT_FRAME: u8 = 2;
+}
+
+/// Points that are loaded from a [`source`], and stored in scratch.
 #[derive(Clone, Copy)]
-struct Blocks<S, const WINDOWING: bool> {
+struct Blocks<S, const SOURCE: u8> {
     simd: S,
     points: *mut f32,
     frame: *const f32,
+    frame_end: *const f32,
+    /// A short frame is known to hold the legs that start before this point.
+    certain: usize,
     window: *const f32,
 }
 
-impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
+impl<S: Isa, const SOURCE: u8> Blocks<S, SOURCE> {
+    #[inline(always)]
+    fn new(simd: S, points: *mut f32, frame: &[f32], window: &Window) -> Self {
+        let (frame, frame_end) = (frame.as_ptr(), frame.as_ptr_range().end);
+        Self { simd, points, frame, frame_end, certain: 0, window: window.weights.as_ptr() }
+    }
+}
+
+impl<S: Isa, const SOURCE: u8> Points<S> for Blocks<S, SOURCE> {
     const STEP: usize = S::LANES;
-    const FIRST_PASS: bool = WINDOWING;
+    const FIRST_PASS: bool = SOURCE != source::SCRATCH;
 
     #[inline(always)]
     unsafe fn skip(self, block: usize, within: usize) -> Self {
         // SAFETY: as in `load`.
         unsafe {
             let points = opaque(self.points.add(2 * block + within)).cast_mut();
-            if !WINDOWING {
+            if SOURCE == source::SCRATCH {
                 return Self { points, ..self };
             }
             let (frame, window) =
-                (opaque(self.frame.add(2 * (block + within))), opaque(self.window.add(2 * block + within)));
+                (opaque(self.frame.wrapping_add(2 * (block + within))), opaque(self.window.add(2 * block + within)));
             Self { points, frame, window, ..self }
         }
     }
@@ -49,12 +69,16 @@ impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
     #[inline(always)]
     unsafe fn load(self, block: usize, within: usize) -> Complex<S> {
         let first = 2 * block;
-        // SAFETY: scratch and window have a block for every point, and so has a frame that is read from.
+        // SAFETY: scratch and window have a block for every point, and a frame is read only before its end.
         unsafe {
-            if !WINDOWING {
+            if SOURCE == source::SCRATCH {
                 return load_block(self.simd, self.points.add(first + within));
             }
-            let (even, odd) = self.simd.load_pairs(self.frame.add(first + 2 * within));
+            let samples = self.frame.wrapping_add(first + 2 * within);
+            if SOURCE == source::SHORT_FRAME && block >= self.certain && samples >= self.frame_end {
+                return Complex::zero(self.simd);
+            }
+            let (even, odd) = self.simd.load_pairs(samples);
             let window = load_block(self.simd, self.window.add(first + within));
             Complex { re: even * window.re, im: odd * window.im }
         }
@@ -78,8 +102,11 @@ impl<S: Isa, const WINDOWING: bool> Points<S> for Blocks<S, WINDOWING> {
 
 /// The spectrum of `frame` times `window`. Samples past the end of `frame` count as zeros.
 /// What follows the frame in memory, and `destination`, are fetched into the cache meanwhile.
+///
+/// With `FIRST` and `SECOND` other than 0, it is compiled for a transform of these two radices before the last, and for
+/// frames of whole blocks. In so short a transform, working out strides and addresses would take a fifth of the time.
 #[inline(always)]
-pub(super) fn spectrum<S: Isa>(
+pub(super) fn spectrum<S: Isa, const FIRST: usize, const SECOND: usize>(
     simd: S,
     tables: &Tables,
     (frame, window): (&[f32], &Window),
@@ -87,41 +114,66 @@ pub(super) fn spectrum<S: Isa>(
     (out, destination): (&mut [f32], *const f32),
     scratch: &mut [f32],
 ) {
-    let half = tables.half;
+    let half = if FIRST == 0 { tables.half } else { FIRST * SECOND * BLOCK };
+    assert!(FIRST == 0 || (tables.half == half && fixed_radices(tables, frame) == [FIRST, SECOND]));
     assert!(window.weights.len() == 2 * half && frame.len() <= 2 * half);
     assert!(scratch.len() >= scratch_len(half) && out.len() == bins.values(2 * half));
     let points = scratch.as_mut_ptr();
     let upcoming = frame.as_ptr_range().end;
-    let windowing = Blocks::<S, true> { simd, points, frame: frame.as_ptr(), window: window.weights.as_ptr() };
-    let in_place = Blocks::<S, false> { simd, points, frame: windowing.frame, window: windowing.window };
+    let whole = Blocks::<S, { source::FRAME }>::new(simd, points, frame, window);
+    let short = Blocks::<S, { source::SHORT_FRAME }>::new(simd, points, frame, window);
+    let in_place = Blocks::<S, { source::SCRATCH }>::new(simd, points, frame, window);
     // SAFETY: the assertions above give every buffer the size that these tables need.
     unsafe {
-        let fused = frame.len() == 2 * half;
-        if fused {
-            run_pass(simd, &tables.passes[0], windowing, half);
+        let parts = (points.add(2 * half), points.add(3 * half));
+        if FIRST != 0 {
+            let stride = SECOND * BLOCK;
+            let short = Blocks { certain: shortest_fixed_frame(half) / 2 / stride * stride, ..short };
+            radix_pass::<S, _, FIRST>(simd, (&tables.passes[0], stride), short, half);
+            radix_pass::<S, _, SECOND>(simd, (&tables.passes[1], BLOCK), in_place, half);
         } else {
-            window_and_pad(windowing, frame, half);
+            let fused = frame.len() == 2 * half;
+            if fused {
+                run_pass(simd, &tables.passes[0], whole, half);
+            } else {
+                window_and_pad(whole, frame, half);
+            }
+            for pass in &tables.passes[usize::from(fused)..] {
+                run_pass(simd, pass, in_place, half);
+            }
         }
-        for pass in &tables.passes[usize::from(fused)..] {
-            run_pass(simd, pass, in_place, half);
-        }
-        let (re, im) = (points.add(2 * half), points.add(3 * half));
-        if half / BLOCK < S::LANES {
-            last_pass::<S, true>(simd, tables, points, (re, im), destination);
+        if FIRST == 0 && half / BLOCK < S::LANES {
+            last_pass::<S, true, 0, 0>(simd, (tables, half), points, parts, destination);
         } else {
-            last_pass::<S, false>(simd, tables, points, (re, im), destination);
+            last_pass::<S, false, FIRST, SECOND>(simd, (tables, half), points, parts, destination);
         }
         match bins {
-            Bins::Complex => real_spectrum::<S, true, false>(simd, tables, (re, im), upcoming, out),
-            Bins::Magnitude => real_spectrum::<S, false, true>(simd, tables, (re, im), upcoming, out),
-            Bins::Power => real_spectrum::<S, false, false>(simd, tables, (re, im), upcoming, out),
+            Bins::Complex => real_spectrum::<S, true, false>(simd, (tables, half), parts, upcoming, out),
+            Bins::Magnitude => real_spectrum::<S, false, true>(simd, (tables, half), parts, upcoming, out),
+            Bins::Power => real_spectrum::<S, false, false>(simd, (tables, half), parts, upcoming, out),
         }
+    }
+}
+
+/// 20 ms at 16 kHz, in a transform of 512.
+#[inline(always)]
+fn shortest_fixed_frame(half: usize) -> usize {
+    half * 5 / 4
+}
+
+/// The radices that [`spectrum`] could be compiled for, or zeros.
+#[inline(always)]
+pub(super) fn fixed_radices(tables: &Tables, frame: &[f32]) -> [usize; 2] {
+    let fits = frame.len().is_multiple_of(2 * BLOCK) && frame.len() >= shortest_fixed_frame(tables.half);
+    match &tables.passes[..] {
+        [first, second] if fits => [first.radix, second.radix],
+        _ => [0, 0],
     }
 }
 
 /// Copies a frame that is shorter than the transform to the points, without reading past its end.
 #[inline(always)]
-unsafe fn window_and_pad<S: Isa>(blocks: Blocks<S, true>, frame: &[f32], half: usize) {
+unsafe fn window_and_pad<S: Isa>(blocks: Blocks<S, { source::FRAME }>, frame: &[f32], half: usize) {
     let (whole, last_samples) = frame.as_chunks::<{ 2 * BLOCK }>();
     // SAFETY: each block that is read lies in `frame`, and the transform has `half` points.
     unsafe {
@@ -143,16 +195,21 @@ unsafe fn window_and_pad<S: Isa>(blocks: Blocks<S, true>, frame: &[f32], half: u
 /// The radix-8 pass within each block. Transposing puts one block in each lane, and the bins in their natural order.
 /// A `NARROW` transform has fewer blocks than a vector has lanes.
 #[inline(always)]
-unsafe fn last_pass<S: Isa, const NARROW: bool>(
+unsafe fn last_pass<S: Isa, const NARROW: bool, const FIRST: usize, const SECOND: usize>(
     simd: S,
-    tables: &Tables,
+    (tables, half): (&Tables, usize),
     points: *const f32,
     (re, im): (*mut f32, *mut f32),
     destination: *const f32,
 ) {
-    let blocks = tables.half / BLOCK;
+    let blocks = half / BLOCK;
     for vector in 0..blocks.div_ceil(S::LANES) {
-        prefetch_piece::<4>(destination, vector);
+        // A short transform is mostly followed by mel bands, which write less.
+        if FIRST == 0 {
+            prefetch_piece::<4>(destination, vector)
+        } else {
+            prefetch_piece::<2>(destination, vector)
+        }
         // The last vector overlaps the one before.
         let bin = (vector * S::LANES).min(blocks.saturating_sub(S::LANES));
         // SAFETY: `block_of_bin` is at least a vector long and names whole blocks, and every bin is below `half`.
@@ -160,7 +217,11 @@ unsafe fn last_pass<S: Isa, const NARROW: bool>(
             let starts = tables.block_of_bin.as_ptr().add(bin);
             let mut rows = [points; MAX_LANES];
             for (lane, row) in rows[..S::LANES].iter_mut().enumerate() {
-                *row = opaque(points.add(*starts.add(lane) as usize));
+                // Where a vector's bins differ in the first pass's leg alone, their blocks are a stride apart.
+                *row = match FIRST != 0 && FIRST.is_multiple_of(S::LANES) {
+                    true => opaque(points.add(*starts as usize)).add(lane * 2 * SECOND * BLOCK),
+                    false => opaque(points.add(*starts.add(lane) as usize)),
+                };
             }
             let (re, im) = (opaque(re.add(bin)).cast_mut(), opaque(im.add(bin)).cast_mut());
             let mut legs = [Complex::zero(simd); BLOCK];
@@ -193,12 +254,11 @@ unsafe fn last_pass<S: Isa, const NARROW: bool>(
 #[inline(always)]
 unsafe fn real_spectrum<S: Isa, const COMPLEX: bool, const ROOT: bool>(
     simd: S,
-    tables: &Tables,
-    (re, im): (*const f32, *const f32),
+    (tables, half): (&Tables, usize),
+    (re, im): (*mut f32, *mut f32),
     upcoming: *const f32,
     out: &mut [f32],
 ) {
-    let half = tables.half;
     let to = out.as_mut_ptr();
     // SAFETY: `half` is at least 16, so both vectors stay within bins 0 to `half - 1` even where they cross.
     unsafe {

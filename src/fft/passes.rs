@@ -30,18 +30,26 @@ pub(super) unsafe fn run_pass<S: Isa>(simd: S, pass: &Pass, points: impl Points<
     // SAFETY: the caller's promise.
     unsafe {
         match pass.radix {
-            2 => radix_pass::<S, _, 2>(simd, pass, points, count),
-            3 => radix_pass::<S, _, 3>(simd, pass, points, count),
-            4 => radix_pass::<S, _, 4>(simd, pass, points, count),
-            5 => radix_pass::<S, _, 5>(simd, pass, points, count),
-            _ => radix_pass::<S, _, 8>(simd, pass, points, count),
+            2 => radix_pass::<S, _, 2>(simd, (pass, pass.stride), points, count),
+            3 => radix_pass::<S, _, 3>(simd, (pass, pass.stride), points, count),
+            4 => radix_pass::<S, _, 4>(simd, (pass, pass.stride), points, count),
+            5 => radix_pass::<S, _, 5>(simd, (pass, pass.stride), points, count),
+            _ => radix_pass::<S, _, 8>(simd, (pass, pass.stride), points, count),
         }
     }
 }
 
+/// As [`run_pass`], for a caller that knows the radix and the stride.
+///
+/// # Safety
+/// The same, and `R` and `stride` are those of `pass`.
 #[inline(always)]
-unsafe fn radix_pass<S: Isa, P: Points<S>, const R: usize>(simd: S, pass: &Pass, points: P, count: usize) {
-    let stride = pass.stride;
+pub(super) unsafe fn radix_pass<S: Isa, P: Points<S>, const R: usize>(
+    simd: S,
+    (pass, stride): (&Pass, usize),
+    points: P,
+    count: usize,
+) {
     // SAFETY: groups of `R * stride` points tile the transform, and the table has `R - 1` blocks of twiddles for each
     // block of a stride.
     unsafe {
@@ -70,7 +78,7 @@ unsafe fn radix_pass<S: Isa, P: Points<S>, const R: usize>(simd: S, pass: &Pass,
             return;
         }
         let mut group = 0;
-        while group < count {
+        loop {
             for block in 0..stride / BLOCK {
                 for step in 0..BLOCK / P::STEP {
                     let (block, within) = (block * BLOCK, step * P::STEP);
@@ -85,6 +93,9 @@ unsafe fn radix_pass<S: Isa, P: Points<S>, const R: usize>(simd: S, pass: &Pass,
                 }
             }
             group += R * stride;
+            if P::FIRST_PASS || group >= count {
+                break;
+            }
         }
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Tables {
     pub pairs: Vec<Pair>,
 }
 
-/// The points that hold bins `k` and `half - k`, and their twiddle.
+/// The points that hold bins `k` and `half - k`, times 8 to suit an address mode, and their twiddle.
 #[derive(Debug)]
 pub(super) struct Pair {
     pub low: u32,
@@ -83,7 +83,7 @@ impl Tables {
         };
         let block_of_bin =
             (0..blocks.max(MAX_LANES)).map(|bin| place(first_point(bin.min(blocks - 1))) as u32).collect();
-        let point_of_bin = |bin: usize| (first_point(bin % blocks) + bin / blocks) as u32;
+        let point_of_bin = |bin: usize| 8 * (first_point(bin % blocks) + bin / blocks) as u32;
 
         let pairs = (half / 2).next_multiple_of(BLOCK);
         let mut untangling = Aligned::zeros(2 * pairs);

@@ -60,7 +60,7 @@ fn every_length_matches_the_definition_and_inverts() {
 
 #[test]
 fn short_frames_are_padded_and_long_ones_cropped() {
-    for length in [64, 100] {
+    for length in [64, 100, 400, 512] {
         let fft = RealFft::new(length).unwrap();
         for samples in (0..length + 20).map(noise) {
             on_every_path(|| {
@@ -76,7 +76,8 @@ fn short_frames_are_padded_and_long_ones_cropped() {
 fn both_kernels_give_the_same_bits() {
     for length in tuned_lengths(LONGEST_PER_LANE) {
         let fft = RealFft::new(length).unwrap();
-        for (frame, bins) in [(length, Bins::Power), (length * 3 / 4 + 1, Bins::Magnitude)] {
+        for (frame, bins) in [(length, Bins::Power), (length - 16, Bins::Power), (length * 3 / 4 + 1, Bins::Magnitude)]
+        {
             let (window, samples) = (fft.window(&noise(frame)), noise(frame + 7 * 13));
             on_every_path(|| {
                 let (lanes, count) = (Path::best().lanes(), bins.values(length));

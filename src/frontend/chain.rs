@@ -114,6 +114,22 @@ impl Chain {
         drain(&self.links, progress, None, &mut out, urgency)
     }
 
+    /// A push of a few samples into a single step, which is what a live stream does: the flow between steps would cost
+    /// it a fifth of its time. Returns the rows written, or `None` if it took nothing and the push has to flow.
+    #[inline(always)]
+    pub fn push_directly<T: Sample>(&self, progress: &mut [Progress], input: &[T], out: &mut [f32]) -> Option<usize> {
+        let ([link], [only]) = (&self.links[..], progress) else { return None };
+        let seen = Some(input.len()).filter(|rows| *rows <= link.block_in)? as i64 + only.queue.seen();
+        let rows = usize::try_from(link.step.ready(seen) - only.done).ok().filter(|rows| *rows <= link.block_out)?;
+        let out = out.get_mut(..rows * link.width_out)?;
+        link.hold(only, input).ok()?;
+        if rows > 0 {
+            link.step.run(&only.queue.rows(), only.done, out, &mut only.state);
+            only.done += rows as i64;
+        }
+        Some(rows)
+    }
+
     /// What windows of `length` rows, `hop` apart, share; `None` if nothing.
     pub fn sharing(&self, length: usize, hop: usize) -> Option<Sharing> {
         let (mut inside, mut total) = (0..length as i64, length as i64);

@@ -6,7 +6,7 @@ use super::{Sample, queue::Queue};
 use crate::{
     dsp::steps::{Rows, State, Step},
     error::Result,
-    simd::prefetch,
+    simd::prefetch_piece,
 };
 
 #[derive(Debug)]
@@ -78,13 +78,7 @@ fn enqueue<T: Sample>(links: &[Link], progress: &mut [Progress], input: &[T], ou
         if index > 0 {
             drain(links, progress, None, out, Urgency::Groups)?;
         }
-        let Progress { queue, done, .. } = &mut progress[0];
-        let rows = if link.width_in == 1 { block.len() } else { block.len() / link.width_in };
-        // Chunks are mostly cut from one long buffer, whose next part can load while this one is computed.
-        let line = 64 / size_of::<T>();
-        (0..block.len().min(16 * line) / line)
-            .for_each(|lines| prefetch(block.as_ptr_range().end.wrapping_add(lines * line)));
-        T::convert(block, queue.append(rows, || link.step.oldest_needed(*done))?);
+        link.hold(&mut progress[0], block)?;
     }
     Ok(())
 }
@@ -131,6 +125,18 @@ pub(super) fn drain(
         }
     }
     if later.is_empty() { Ok(()) } else { drain(later_links, later, None, out, urgency) }
+}
+
+impl Link {
+    /// Puts at most a block of rows in the queue.
+    #[inline(always)]
+    pub fn hold<T: Sample>(&self, Progress { queue, done, .. }: &mut Progress, block: &[T]) -> Result<()> {
+        let rows = if self.width_in == 1 { block.len() } else { block.len() / self.width_in };
+        // Chunks are mostly cut from one long buffer, whose next part can load while this one is computed.
+        prefetch_piece::<10>(block.as_ptr_range().end.cast(), 0);
+        T::convert(block, queue.append(rows, || self.step.oldest_needed(*done))?);
+        Ok(())
+    }
 }
 
 impl Memo {

@@ -177,6 +177,7 @@ impl Plan {
 
 /// Streaming, for plans with no stage that needs the whole clip.
 impl Plan {
+    #[inline]
     fn chain(&self) -> &Chain {
         &self.passes[0].chain
     }
@@ -203,7 +204,16 @@ impl Plan {
     }
 
     /// If `out` is too short, nothing is consumed.
+    #[inline]
     pub(crate) fn push<T: Sample>(&self, input: &[T], out: &mut [f32], workspace: &mut Workspace) -> Result<usize> {
+        match self.chain().push_directly(&mut workspace.progress[0], input, out) {
+            Some(frames) => Ok(frames),
+            None => self.push_flowing(input, out, workspace),
+        }
+    }
+
+    #[inline(never)]
+    fn push_flowing<T: Sample>(&self, input: &[T], out: &mut [f32], workspace: &mut Workspace) -> Result<usize> {
         let frames = self.frames_of_push(input.len(), workspace);
         self.chain().push(&mut workspace.progress[0], input, self.measure(frames, out)?, Urgency::Ready)?;
         Ok(frames)

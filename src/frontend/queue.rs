@@ -27,6 +27,7 @@ impl Queue {
         self.start + self.count as i64
     }
 
+    #[inline]
     pub fn rows(&self) -> Rows<'_> {
         Rows {
             values: &self.values[..self.count * self.width],
@@ -47,6 +48,7 @@ impl Queue {
         Ok(&mut self.values[first..][..rows * self.width])
     }
 
+    #[cold]
     fn make_room(&mut self, rows: usize, oldest_needed: i64) -> Result<()> {
         let dropped = (oldest_needed.clamp(self.start, self.seen()) - self.start) as usize;
         if dropped > 0 {

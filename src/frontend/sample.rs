@@ -20,6 +20,7 @@ pub(crate) mod sealed {
 }
 
 impl sealed::Convert for f32 {
+    #[inline]
     fn convert(samples: &[f32], out: &mut [f32]) {
         out.copy_from_slice(samples);
     }

@@ -128,6 +128,13 @@ mod avx2 {
         vector
     }
 
+    /// What `vhaddps` gives, which is microcoded on AMD. The pin keeps the compiler from choosing it all the same.
+    #[inline]
+    #[target_feature(enable = "avx")]
+    fn add_pairs(a: __m256, b: __m256) -> __m256 {
+        _mm256_add_ps(pin(_mm256_shuffle_ps::<0x88>(a, b)), _mm256_shuffle_ps::<0xDD>(a, b))
+    }
+
     // Shuffles across the two halves of a register are slow, so each half is loaded where it belongs.
     impl super::Isa for Avx2 {
         #[inline(always)]
@@ -145,9 +152,7 @@ mod avx2 {
         #[inline(always)]
         fn add_fours(self, [a, b, c, d]: [f32x8<Self>; 4]) -> f32x8<Self> {
             // SAFETY: the token proves AVX2.
-            unsafe {
-                _mm256_hadd_ps(_mm256_hadd_ps(a.into(), b.into()), _mm256_hadd_ps(c.into(), d.into())).simd_into(self)
-            }
+            unsafe { add_pairs(add_pairs(a.into(), b.into()), add_pairs(c.into(), d.into())).simd_into(self) }
         }
 
         #[inline(always)]

@@ -15,33 +15,43 @@ fn polynomial<S: Isa, const N: usize>(simd: S, x: Vector<S>, highest_first: [f32
     sum
 }
 
-/// The natural logarithm of `x * 2^shift`, for a positive, normal, finite `x`.
+/// The natural logarithm of each `x * 2^shift`, for positive, normal, finite `x`. Each step is taken on all the vectors
+/// before the next, so that they hide each other's latency.
 #[inline(always)]
-pub(crate) fn ln_of_normal<S: Isa>(simd: S, x: Vector<S>, shift: Option<Vector<S>>) -> Vector<S> {
-    // Split x into 2^exponent * (1 + f), with 1 + f between √½ and √2.
-    let lowest = FRAC_1_SQRT_2.to_bits() as i32;
-    let offset = x.bitcast::<S::i32s>() - lowest;
-    let f = ((offset & 0x007f_ffff) + lowest).bitcast::<Vector<S>>() - 1.0;
-    let mut exponent: Vector<S> = (offset >> 23u32).to_float();
-    if let Some(shift) = shift {
-        exponent += shift;
-    }
+pub(crate) fn ln_of_normal<S: Isa, const N: usize>(
+    simd: S,
+    mut x: [Vector<S>; N],
+    shift: Option<Vector<S>>,
+) -> [Vector<S>; N] {
     // A minimax fit of (ln(1 + f) - f) / f², weighted for the relative error of the logarithm.
-    let tail = polynomial(
-        simd,
-        f,
-        [
-            0.087_348_446,
-            -0.143_075_27,
-            0.149_179_76,
-            -0.165_705_07,
-            0.199_620_72,
-            -0.250_017_55,
-            0.333_339_5,
-            -0.499_999_9,
-        ],
-    );
-    exponent.mul_add(LN_2, tail.mul_add(f * f, f))
+    const TAIL: [f32; 8] = [
+        0.087_348_446,
+        -0.143_075_27,
+        0.149_179_76,
+        -0.165_705_07,
+        0.199_620_72,
+        -0.250_017_55,
+        0.333_339_5,
+        -0.499_999_9,
+    ];
+    // Split x into 2^exponent * (1 + f), with 1 + f between √½ and √2.
+    let (lowest, mut f) = (FRAC_1_SQRT_2.to_bits() as i32, x);
+    for at in 0..N {
+        let offset = x[at].bitcast::<S::i32s>() - lowest;
+        f[at] = ((offset & 0x007f_ffff) + lowest).bitcast::<Vector<S>>() - 1.0;
+        x[at] = (offset >> 23u32).to_float();
+    }
+    let mut tail = [Vector::<S>::splat(simd, TAIL[0]); N];
+    for coefficient in &TAIL[1..] {
+        for at in 0..N {
+            tail[at] = simd.pinned(tail[at].mul_add(f[at], *coefficient));
+        }
+    }
+    for at in 0..N {
+        let exponent = if let Some(shift) = shift { x[at] + shift } else { x[at] };
+        x[at] = exponent.mul_add(LN_2, tail[at].mul_add(f[at] * f[at], f[at]));
+    }
+    x
 }
 
 /// Whether [`ln_of_normal`] takes a value.
@@ -55,13 +65,13 @@ pub(crate) fn is_positive_normal<S: Isa>(x: Vector<S>) -> S::mask32s {
 #[inline(always)]
 pub(crate) fn ln<S: Isa>(simd: S, x: Vector<S>) -> Vector<S> {
     if is_positive_normal::<S>(x).all_true() {
-        return ln_of_normal(simd, x, None);
+        return ln_of_normal(simd, [x], None)[0];
     }
     let zero = Vector::<S>::splat(simd, 0.0);
     let tiny = x.simd_lt(f32::MIN_POSITIVE);
     // A subnormal's bits, read as an integer, are its value times 2^149, without slow subnormal arithmetic.
     let raised = tiny.select(x.bitcast::<S::i32s>().to_float(), x);
-    let finite = ln_of_normal(simd, raised, Some(tiny.select(zero - 149.0, zero)));
+    let [finite] = ln_of_normal(simd, [raised], Some(tiny.select(zero - 149.0, zero)));
     let positive = x.simd_le(f32::MAX).select(finite, x);
     x.simd_gt(0.0).select(positive, x.simd_eq(0.0).select(zero + f32::NEG_INFINITY, zero + f32::NAN))
 }

@@ -10,7 +10,7 @@ mod storage;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use isa::{Isa, MAX_LANES, Vector, opaque};
-pub(crate) use prefetch::{prefetch, prefetch_piece};
+pub(crate) use prefetch::prefetch_piece;
 pub(crate) use storage::{Aligned, load, load_partial, store, store_partial};
 
 /// What every CPU of the target can run.
@@ -93,6 +93,12 @@ pub(crate) fn on_every_path<T>(mut body: impl FnMut() -> T) -> Vec<T> {
     results
 }
 
+/// Keeps a kernel's stack frame and saved registers out of the function that chooses between kernels.
+#[inline(never)]
+pub(crate) fn apart<T>(kernel: impl FnOnce() -> T) -> T {
+    kernel()
+}
+
 /// `dispatch!(simd => kernel(simd, …))` compiles the expression for each path and runs the best one, or the one
 /// that a plan was laid out for: `dispatch!(self.path, simd => …)`.
 macro_rules! dispatch {
@@ -101,7 +107,7 @@ macro_rules! dispatch {
     };
     ($path:expr, $simd:ident => $body:expr) => {
         match $path {
-            $crate::simd::Path::Baseline($simd) => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body),
+            $crate::simd::Path::Baseline($simd) => $crate::simd::apart(#[inline(always)] || $body),
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Path::Avx2($simd) => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body),
         }

@@ -8,7 +8,7 @@ const LINE: usize = 16;
 /// intrinsic, and no device to measure one on.
 #[inline(always)]
 #[allow(unused_variables)]
-pub(crate) fn prefetch<T>(at: *const T) {
+fn prefetch<T>(at: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch never faults.
     unsafe {

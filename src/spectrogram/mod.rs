@@ -5,6 +5,8 @@ mod features;
 mod inverse;
 mod layout;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex, PoisonError};
 

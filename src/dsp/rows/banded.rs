@@ -3,6 +3,7 @@
 //! Both kernels add each output's products in the same order, with the same padding, so their bits agree: a dense
 //! group keeps one sum, and a banded one a sum for every fourth tap.
 
+use super::map::Logarithm;
 use crate::{
     dsp::Matrix,
     simd::{Aligned, Isa, MAX_LANES, Path, SimdBase, SimdFloat, Vector, dispatch, load, opaque, store, store_partial},
@@ -25,12 +26,52 @@ pub(super) struct Banded {
     groups: Vec<Group>,
     /// `[taps, lanes]` for each shared group. For the others, see `banded_place`.
     weights: Aligned,
+    /// Taken of each output, which saves a live stream a second kernel's set-up.
+    pub logarithm: Option<Logarithm>,
 }
 
 /// Where a weight lies among its group's: four taps of a band side by side, and bands `b` and `b + 4` in one vector.
 #[inline(always)]
 fn banded_place(tap: usize, band: usize, lanes: usize) -> usize {
     (tap / 4 * 4 + band % 4) * lanes + band / 4 * 4 + tap % 4
+}
+
+impl Group {
+    /// The group's outputs for one row. It moves `weights` past its own.
+    ///
+    /// # Safety
+    /// Every start plus the taps is within `inputs`, and `weights` has a vector for each tap.
+    #[inline(always)]
+    unsafe fn sums<S: Isa>(&self, simd: S, mut inputs: *const f32, weights: &mut *const f32) -> Vector<S> {
+        let (mut sums, mut taps) = ([Vector::<S>::splat(simd, 0.0); 4], self.taps);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.shared {
+                for tap in 0..taps {
+                    sums[0] = load(simd, *weights).mul_add(*inputs.add(self.starts[0] as usize + tap), sums[0]);
+                    *weights = weights.add(S::LANES);
+                }
+                return sums[0];
+            }
+            macro_rules! add_taps {
+                (|$values:ident, $weight:ident, $sum:ident| $result:expr) => {
+                    for (band, $sum) in sums.iter_mut().enumerate() {
+                        let (low, high) = (self.starts[band] as usize, self.starts[band + S::LANES - 4] as usize);
+                        let $values = simd.load_fours(inputs.add(low), inputs.add(high));
+                        let $weight = load(simd, weights.add(band * S::LANES));
+                        *$sum = $result;
+                    }
+                    (*weights, taps) = (weights.add(4 * S::LANES), taps - 4);
+                };
+            }
+            add_taps!(|values, weight, sum| values * weight);
+            while taps > 0 {
+                inputs = opaque(inputs.add(4));
+                add_taps!(|values, weight, sum| values.mul_add(weight, *sum));
+            }
+        }
+        simd.add_fours(sums)
+    }
 }
 
 impl Banded {
@@ -68,55 +109,51 @@ impl Banded {
             }
             groups.push(group);
         }
-        Self { path, inputs, outputs, groups, weights: weights[..].into() }
+        Self { path, inputs, outputs, groups, weights: weights[..].into(), logarithm: None }
     }
 
     /// `[rows, inputs]` to `[rows, outputs]`.
+    #[inline]
     pub fn run_on_rows(&self, rows: usize, from: &[f32], to: &mut [f32]) {
-        dispatch!(self.path, simd => for row in 0..rows {
-            self.row(simd, &from[row * self.inputs..][..self.inputs], &mut to[row * self.outputs..][..self.outputs]);
+        for row in 0..rows {
+            self.run_on_row(&from[row * self.inputs..][..self.inputs], &mut to[row * self.outputs..][..self.outputs]);
+        }
+    }
+
+    #[inline]
+    pub fn run_on_row(&self, from: &[f32], to: &mut [f32]) {
+        dispatch!(self.path, simd => {
+            self.row(simd, from, to);
+            self.finish(simd, to);
         });
     }
 
     /// `[inputs, lanes]` to `[outputs, lanes]`, where `to` has room for whole groups.
     pub fn run_on_lanes(&self, from: &[f32], to: &mut [f32]) {
-        dispatch!(self.path, simd => self.lanes(simd, from, to));
+        dispatch!(self.path, simd => {
+            self.lanes(simd, from, to);
+            self.finish(simd, &mut to[..self.outputs * self.path.lanes()]);
+        });
+    }
+
+    #[inline(always)]
+    fn finish<S: Isa>(&self, simd: S, outputs: &mut [f32]) {
+        if let Some(logarithm) = self.logarithm {
+            logarithm.apply(simd, outputs);
+        }
     }
 
     #[inline(always)]
     fn row<S: Isa>(&self, simd: S, from: &[f32], to: &mut [f32]) {
-        assert!(from.len() == self.inputs);
-        let (mut weights, zero) = (self.weights.as_ptr(), Vector::<S>::splat(simd, 0.0));
-        let mut outputs = to.chunks_exact_mut(S::LANES);
-        for group in &self.groups {
-            let mut sum = zero;
-            // SAFETY: every start plus the taps is within the inputs, and there is a vector of weights for each tap.
-            unsafe {
-                let end = weights.add(group.taps * S::LANES);
-                let mut inputs = from.as_ptr();
-                if group.shared {
-                    for tap in 0..group.taps {
-                        sum = load(simd, weights.add(tap * S::LANES))
-                            .mul_add(*inputs.add(group.starts[0] as usize + tap), sum);
-                    }
-                    weights = end;
-                } else {
-                    let mut sums = [zero; 4];
-                    while weights < end {
-                        inputs = opaque(inputs);
-                        for (band, sum) in sums.iter_mut().enumerate() {
-                            let (low, high) = (group.starts[band] as usize, group.starts[band + S::LANES - 4] as usize);
-                            let values = simd.load_fours(inputs.add(low), inputs.add(high));
-                            *sum = values.mul_add(load(simd, weights.add(band * S::LANES)), *sum);
-                        }
-                        (inputs, weights) = (inputs.add(4), weights.add(4 * S::LANES));
-                    }
-                    sum = simd.add_fours(sums);
-                }
+        assert!(from.len() >= self.inputs);
+        let (mut weights, (whole, rest)) = (self.weights.as_ptr(), to.split_at_mut(to.len() / S::LANES * S::LANES));
+        // SAFETY: each group reads within the inputs, and the weights follow each other in the groups' order.
+        unsafe {
+            for (group, to) in self.groups.iter().zip(whole.chunks_exact_mut(S::LANES)) {
+                group.sums(simd, from.as_ptr(), &mut weights).store_slice(to);
             }
-            match outputs.next() {
-                Some(to) => sum.store_slice(to),
-                None => return store_partial::<S>(outputs.into_remainder(), sum),
+            if let Some(last) = self.groups.get(whole.len() / S::LANES) {
+                store_partial::<S>(rest, last.sums(simd, from.as_ptr(), &mut weights));
             }
         }
     }
@@ -126,7 +163,7 @@ impl Banded {
         assert!(from.len() >= self.inputs * S::LANES && to.len() >= self.groups.len() * S::LANES * S::LANES);
         let (mut weights, mut to, zero) = (self.weights.as_ptr(), to.as_mut_ptr(), Vector::<S>::splat(simd, 0.0));
         for group in &self.groups {
-            // SAFETY: as in `row`, with a vector for each input, and the assertion gives room for each output.
+            // SAFETY: as in `Group::sums`, with a vector for each input, and the assertion gives room for each output.
             unsafe {
                 let first = |band: usize| from.as_ptr().add(group.starts[band] as usize * S::LANES);
                 if group.shared {
@@ -143,14 +180,22 @@ impl Banded {
                 } else {
                     for pair in 0..S::LANES / 2 {
                         let mut sums = [[zero; 4]; 2];
-                        for four in 0..group.taps / 4 {
-                            for (band, sums) in (2 * pair..).zip(&mut sums) {
-                                let inputs = first(band).add(4 * four * S::LANES);
-                                let weights = weights.add(banded_place(4 * four, band, S::LANES));
-                                for (tap, sum) in sums.iter_mut().enumerate() {
-                                    *sum = load(simd, inputs.add(tap * S::LANES)).mul_add(*weights.add(tap), *sum);
+                        macro_rules! add_taps {
+                            ($four:expr, |$input:ident, $weight:ident, $sum:ident| $result:expr) => {
+                                for (band, sums) in (2 * pair..).zip(&mut sums) {
+                                    let inputs = first(band).add(4 * $four * S::LANES);
+                                    let weights = weights.add(banded_place(4 * $four, band, S::LANES));
+                                    for (tap, $sum) in sums.iter_mut().enumerate() {
+                                        let ($input, $weight) =
+                                            (load(simd, inputs.add(tap * S::LANES)), *weights.add(tap));
+                                        *$sum = $result;
+                                    }
                                 }
-                            }
+                            };
+                        }
+                        add_taps!(0, |input, weight, sum| input * weight);
+                        for four in 1..group.taps / 4 {
+                            add_taps!(four, |input, weight, sum| input.mul_add(weight, *sum));
                         }
                         for (band, [a, b, c, d]) in (2 * pair..).zip(sums) {
                             store::<S>(to.add(band * S::LANES), (a + b) + (c + d));

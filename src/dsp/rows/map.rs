@@ -41,44 +41,58 @@ pub(crate) fn apply_maps(mut maps: &[Map], values: &mut [f32]) {
     });
 }
 
-/// `ln(max(x, floor) + offset) * scale`, the usual end of a front end, in one pass.
-#[derive(Clone, Copy)]
-struct Logarithm {
+/// `ln(max(x, floor) + offset) * scale + shift`, the usual end of a front end, in one pass.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Logarithm {
     floor: f32,
     offset: f32,
     scale: f32,
+    shift: f32,
 }
 
 impl Logarithm {
+    /// The logarithm that `maps` begin with, and the maps after it.
     #[inline(always)]
-    fn take(maps: &[Map]) -> Option<(Self, &[Map])> {
+    pub fn take(maps: &[Map]) -> Option<(Self, &[Map])> {
         let (floor, maps) =
             if let [Map::AtLeast(floor), rest @ ..] = maps { (*floor, rest) } else { (f32::NEG_INFINITY, maps) };
         let (offset, maps) = if let [Map::Offset(offset), rest @ ..] = maps { (*offset, rest) } else { (0.0, maps) };
-        match maps {
-            [Map::Ln, Map::Scale(scale), rest @ ..] => Some((Self { floor, offset, scale: *scale }, rest)),
-            [Map::Ln, rest @ ..] => Some((Self { floor, offset, scale: 1.0 }, rest)),
-            _ => None,
-        }
+        let [Map::Ln, maps @ ..] = maps else { return None };
+        let (scale, maps) = if let [Map::Scale(scale), rest @ ..] = maps { (*scale, rest) } else { (1.0, maps) };
+        let (shift, maps) = if let [Map::Offset(shift), rest @ ..] = maps { (*shift, rest) } else { (-0.0, maps) };
+        Some((Self { floor, offset, scale, shift }, maps))
     }
 
     #[inline(always)]
-    fn apply<S: Isa>(self, simd: S, values: &mut [f32]) {
-        // Two vectors at a time hide each other's latency, for as long as no value needs special care.
-        let mut done = 0;
-        for pair in values.chunks_exact_mut(2 * S::LANES) {
-            let (first, second) = pair.split_at_mut(S::LANES);
-            let a = simd.at_least(Vector::<S>::from_slice(simd, first), self.floor) + self.offset;
-            let b = simd.at_least(Vector::<S>::from_slice(simd, second), self.floor) + self.offset;
-            if !(is_positive_normal::<S>(a) & is_positive_normal::<S>(b)).all_true() {
+    pub fn apply<S: Isa>(self, simd: S, values: &mut [f32]) {
+        let rest = self.apply_to_normal::<S, 4>(simd, values);
+        let rest = self.apply_to_normal::<S, 2>(simd, rest);
+        each!(simd, rest, |x| ln(simd, simd.at_least(x, self.floor) + self.offset).mul_add(self.scale, self.shift));
+    }
+
+    /// Takes `N` vectors at a time, for as long as no value needs special care. Returns the rest.
+    #[inline(always)]
+    fn apply_to_normal<S: Isa, const N: usize>(self, simd: S, mut values: &mut [f32]) -> &mut [f32] {
+        while values.len() >= N * S::LANES {
+            let mut x = [Vector::<S>::splat(simd, 0.0); N];
+            for (at, x) in x.iter_mut().enumerate() {
+                let value = Vector::<S>::from_slice(simd, &values[at * S::LANES..][..S::LANES]);
+                *x = simd.at_least(value, self.floor) + self.offset;
+            }
+            let mut normal = is_positive_normal::<S>(x[0]);
+            for x in &x[1..] {
+                normal &= is_positive_normal::<S>(*x);
+            }
+            if !normal.all_true() {
                 break;
             }
-            let (a, b) = (ln_of_normal(simd, a, None), ln_of_normal(simd, b, None));
-            (a * self.scale).store_slice(first);
-            (b * self.scale).store_slice(second);
-            done += 2 * S::LANES;
+            let block;
+            (block, values) = values.split_at_mut(N * S::LANES);
+            for (at, logarithm) in ln_of_normal(simd, x, None).into_iter().enumerate() {
+                logarithm.mul_add(self.scale, self.shift).store_slice(&mut block[at * S::LANES..][..S::LANES]);
+            }
         }
-        each!(simd, values[done..], |x| ln(simd, simd.at_least(x, self.floor) + self.offset) * self.scale);
+        values
     }
 }
 

@@ -6,6 +6,7 @@ mod map;
 use std::mem::swap;
 
 use banded::Banded;
+use map::Logarithm;
 pub(crate) use map::apply_maps;
 
 use super::{Map, Matrix, Shape, Stage};
@@ -58,6 +59,7 @@ pub(crate) struct RowOps {
     /// Each with the width of the rows that it gives.
     ops: Vec<(Op, usize)>,
     width_in: usize,
+    width_out: usize,
     widest: usize,
     block_rows: usize,
     /// How many of the first operations run before the rows reach the output, where the rest run in place.
@@ -101,9 +103,17 @@ impl RowOps {
             }
             (*stages, *shape) = (rest, next);
         }
+        fuse_logarithms(&mut ops);
         let widest = ops.iter().map(|(_, width)| *width).fold(width_in, usize::max);
         let buffered = ops.iter().rposition(|(op, _)| !op.in_place()).map_or(0, |last| last + 1);
-        Ok(Self { ops, width_in, widest, block_rows: (BLOCK_VALUES / widest).max(1), buffered })
+        Ok(Self {
+            ops,
+            width_in,
+            width_out: shape.width(),
+            widest,
+            block_rows: (BLOCK_VALUES / widest).max(1),
+            buffered,
+        })
     }
 
     pub(crate) fn width_in(&self) -> usize {
@@ -111,7 +121,7 @@ impl RowOps {
     }
 
     pub(crate) fn width_out(&self) -> usize {
-        self.ops.last().map_or(self.width_in, |(_, width)| *width)
+        self.width_out
     }
 
     pub(crate) fn has_matrix(&self) -> bool {
@@ -139,7 +149,14 @@ impl RowOps {
         &mut buffers.current
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn run_on_row(&self, out: &mut [f32], buffers: &mut Buffers) {
+        match &self.ops[..] {
+            [(Op::Matrix(banded), _)] => banded.run_on_row(&buffers.current, out),
+            _ => self.run_on_rows(1, &[], out, buffers),
+        }
+    }
+
     pub(crate) fn run_on_rows(&self, rows: usize, energies: &[f32], out: &mut [f32], buffers: &mut Buffers) {
         let block = Block { rows, per_lane: false };
         if let [earlier @ .., last] = &self.ops[..self.buffered] {
@@ -178,6 +195,18 @@ impl RowOps {
         }
         (current, width)
     }
+}
+
+/// Moves each logarithm that follows a matrix into it.
+fn fuse_logarithms(ops: &mut Vec<(Op, usize)>) {
+    for index in 1..ops.len() {
+        if let [(Op::Matrix(banded), _), (Op::Maps(maps), _)] = &mut ops[index - 1..=index]
+            && let Some((logarithm, rest)) = Logarithm::take(maps)
+        {
+            (banded.logarithm, *maps) = (Some(logarithm), rest.to_vec());
+        }
+    }
+    ops.retain(|(op, _)| !matches!(op, Op::Maps(maps) if maps.is_empty()));
 }
 
 /// The chosen columns of a matrix, spread so that real and imaginary parts stay apart when `parts` is 2.

@@ -120,19 +120,26 @@ impl Step for StftStep {
         State { staged, rows: self.then.buffers(), fft: self.fft.scratch(), ..State::default() }
     }
 
-    fn run(&self, input: &Rows, mut first: i64, mut out: &mut [f32], state: &mut State) {
-        let width = self.then.width_out();
-        let mut remaining = out.len() / width;
+    fn run(&self, input: &Rows, first: i64, out: &mut [f32], state: &mut State) {
         // A live stream asks for one frame at a time, where the bookkeeping of blocks would show.
-        if remaining == 1
+        if out.len() == self.then.width_out()
             && self.conditioning.is_none()
             && let Some(frame) = self.in_place(input, first, self.framing.length)
         {
             let destination = out.as_ptr();
             let spectrum = self.then.source(1, out, &mut state.rows);
             self.fft.spectrum(frame, &self.window, self.bins, (spectrum, destination), &mut state.fft);
-            return self.then.run_on_rows(1, &[], out, &mut state.rows);
+            return self.then.run_on_row(out, &mut state.rows);
         }
+        self.run_blocks(input, first, out, state);
+    }
+}
+
+impl StftStep {
+    #[inline(never)]
+    fn run_blocks(&self, input: &Rows, mut first: i64, mut out: &mut [f32], state: &mut State) {
+        let width = self.then.width_out();
+        let mut remaining = out.len() / width;
         while remaining > 0 {
             let per_lane = self.group > 1 && remaining >= self.group;
             let count = if per_lane { self.group } else { remaining.min(self.then.block_rows()).min(MAX_LANES) };

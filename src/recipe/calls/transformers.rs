@@ -88,9 +88,9 @@ impl WhisperFeatureExtractor {
         let mut bank = triangles(&hertz, &corners)?;
         equalize_areas(&mut bank, &corners);
         lowering.matrix(bank)?;
-        lowering.log10(1e-10, 1.0)?;
-        lowering.push_advising(Stage::Clip(ClipStage::LimitRange(8.0)), "compute each stretch as a clip")?;
-        lowering.map(Map::Offset(4.0))?;
-        lowering.map(Map::Scale(0.25))
+        // Whisper limits the range to 8 and then takes (x + 4) / 4. In this order, that joins the logarithm's pass.
+        lowering.log10(1e-10, 0.25)?;
+        lowering.map(Map::Offset(1.0))?;
+        lowering.push_advising(Stage::Clip(ClipStage::LimitRange(2.0)), "compute each stretch as a clip")
     }
 }

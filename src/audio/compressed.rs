@@ -9,7 +9,7 @@ use symphonia::core::{
     io::{MediaSource, MediaSourceStream},
 };
 
-use super::reader::Decoder;
+use super::{edit_list, reader::Decoder};
 use crate::{
     error::{Error, Result, ensure, invalid, unsupported},
     limits,
@@ -59,11 +59,15 @@ pub(super) struct Compressed {
     /// The rate and channels of the first packet, which the container does not always state.
     spec: Option<(u32, usize)>,
     first_block: Vec<f32>,
+    /// Seconds that the encoder put before the sound, and the frames of them that have been dropped.
+    priming: f64,
+    dropped: usize,
 }
 
 impl Compressed {
     pub fn new(mut inner: impl Read + Seek + Send + Sync + 'static) -> Result<Self> {
         let length = inner.seek(SeekFrom::End(0))?;
+        let starts = edit_list::starts(&mut inner, length);
         inner.rewind()?;
         let stream = MediaSourceStream::new(Box::new(Source { inner, length }), Default::default());
         let probe = symphonia::default::get_probe();
@@ -73,7 +77,10 @@ impl Compressed {
         let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio()).ok_or_else(no_audio)?;
         let decoder =
             symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default()).map_err(explain)?;
-        let mut reader = Self { track: track.id, format, decoder, spec: None, first_block: Vec::new() };
+        let tick = track.time_base.map_or(0.0, |base| f64::from(base.numer.get()) / f64::from(base.denom.get()));
+        let priming = starts.get(&track.id).map_or(0.0, |start| *start as f64 * tick);
+        let mut reader =
+            Self { track: track.id, format, decoder, spec: None, first_block: Vec::new(), priming, dropped: 0 };
         let mut first_block = Vec::new();
         reader.next_block(&mut first_block)?;
         reader.spec.ok_or_else(no_audio)?;
@@ -104,6 +111,9 @@ impl Decoder for Compressed {
             limits::check("the number of channels", spec.1, limits::CHANNELS)?;
             ensure!(*self.spec.get_or_insert(spec) == spec, "the sample rate or the channels change within the file");
             decoded.copy_to_vec_interleaved(interleaved);
+            let early = ((self.priming * f64::from(spec.0)).round() as usize - self.dropped).min(decoded.frames());
+            interleaved.drain(..early * spec.1);
+            self.dropped += early;
         }
         Ok(())
     }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "codecs")]
 mod compressed;
+#[cfg(feature = "codecs")]
+mod edit_list;
 mod reader;
 mod wav;
 

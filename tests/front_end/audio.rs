@@ -68,7 +68,9 @@ fn written_files_read_back() {
 fn compressed_files_hold_their_tone_in_time() {
     for extension in ["flac", "mp3", "ogg", "m4a"] {
         let audio = Audio::open(fixture(&format!("codecs/tone.{extension}"))).unwrap();
-        assert_eq!((audio.sample_rate(), audio.samples().len()), (16_000, 6400), "{extension}");
+        // As from ffmpeg, the last AAC packet comes whole.
+        let length = if extension == "m4a" { 7 * 1024 } else { 6400 };
+        assert_eq!((audio.sample_rate(), audio.samples().len()), (16_000, length), "{extension}");
         let tone = |at: usize| 0.5 * (std::f32::consts::TAU * 440.0 * at as f32 / 16_000.0).sin();
         let worst = (2000..5000).map(|at| (audio.samples()[at] - tone(at)).abs()).fold(0.0, f32::max);
         assert!(worst < 0.06, "{extension}: {worst}");

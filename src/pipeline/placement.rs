@@ -6,6 +6,8 @@ use crate::{
     error::{Result, invalid},
 };
 
+const MOST_USUAL_BINS: usize = 2049;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Placement {
     pub order: AxisOrder,
@@ -26,9 +28,9 @@ impl Placement {
         let open = vec![None; if row.kind == FeatureKind::Samples { 2 } else { 3 }];
         let declared = input.shape.as_deref().unwrap_or(&open);
         let mut fits: Vec<_> = orders.filter_map(|order| Self::fit(declared, row, order)).collect();
-        if fits.iter().any(|fit| fit.stated) {
-            fits.retain(|fit| fit.stated);
-        }
+        // A model that fixes its frames and not its bins is far rarer than a recipe with the wrong number of bins.
+        let any_stated = fits.iter().any(|fit| fit.stated);
+        fits.retain(|fit| fit.stated || !(any_stated || (chosen.is_none() && fit.frames > Some(1))));
         // Any axis of 1 could be a single frame, so that reading comes last.
         if fits.iter().any(|fit| fit.frames != Some(1)) {
             fits.retain(|fit| fit.frames != Some(1));
@@ -63,7 +65,9 @@ impl Placement {
         if row.bins == 1 {
             let open = axes.iter().rfind(|axis| declared[**axis].is_none());
             let axis = *large.first().or(open).or(axes.last()).filter(|_| large.len() <= 1)?;
-            return Some(placed(axis, declared[axis], 1, &shape));
+            // As `[batch, frames, bins]` is, a short fixed axis beside an open one is a frame of features.
+            let holds_frames = open.is_some_and(|open| ![0, axis].contains(open)) && shape[axis] <= MOST_USUAL_BINS;
+            return (!holds_frames).then(|| placed(axis, declared[axis], 1, &shape));
         }
         // The first of three or more axes is the batch, unless it is the only place for something.
         let usable = &axes[usize::from(axes.len() >= 3 && shape[0] == 1)..];
@@ -119,6 +123,8 @@ mod tests {
             (&[1, 257, 1, 2], complex, FramesFirst, &[1, 257, 1, 2]),
             (&[0, 16_000], Shape::SAMPLES, FramesFirst, &[1, 16_000]),
             (&[0, 0], Shape::SAMPLES, FramesFirst, &[1, 77]),
+            (&[0, 0, 16_000], Shape::SAMPLES, FramesFirst, &[1, 1, 16_000]),
+            (&[0, 512], Shape::SAMPLES, FramesFirst, &[1, 512]),
             (&[0, 1], Shape::SAMPLES, FramesFirst, &[77, 1]),
         ] {
             assert_eq!(place(declared, row, None), Ok((order, shape.to_vec())), "{declared:?}");
@@ -131,7 +137,14 @@ mod tests {
             assert!(place(declared, Shape::real(64), None).unwrap_err().contains("axis_order"), "{declared:?}");
             assert_eq!(place(declared, Shape::real(64), Some(AxisOrder::BinsFirst)).unwrap().0, AxisOrder::BinsFirst);
         }
-        assert!(place(&[1, 49, 10], Shape::real(13), None).unwrap_err().contains("13 bins"));
-        assert!(place(&[1, 49, 10], Shape::SAMPLES, None).unwrap_err().contains("recipe"));
+    }
+
+    #[test]
+    fn a_wrong_or_missing_recipe_is_never_read_as_another_layout() {
+        for declared in [&[1, 49, 10][..], &[0, 0, 20], &[0, 20, 0], &[1, 0, 20, 1]] {
+            assert!(place(declared, Shape::real(13), None).unwrap_err().contains("13 bins"), "{declared:?}");
+            assert!(place(declared, Shape::SAMPLES, None).unwrap_err().contains("recipe"), "{declared:?}");
+        }
+        assert_eq!(place(&[0, 0, 20], Shape::real(13), Some(AxisOrder::BinsFirst)).unwrap().1, [1, 13, 20]);
     }
 }

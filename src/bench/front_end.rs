@@ -4,10 +4,12 @@ use std::{hint::black_box, time::Duration};
 
 use serde_json::json;
 
-use super::{Timing, baseline::Baseline};
+use super::{
+    Timing,
+    workloads::{SAMPLE_RATE, WORKLOADS, noise},
+};
 use crate::{
     Recipe, Spectrogram,
-    calls::{plain, tf},
     error::{Result, ensure},
     limits, simd_path,
 };
@@ -24,12 +26,6 @@ pub struct FrontEndTiming {
     pub frames: usize,
     /// The median time of a pass, divided by the audio's duration.
     pub real_time_factor: f64,
-}
-
-pub(super) fn noise(count: usize) -> Vec<f32> {
-    let states =
-        std::iter::successors(Some(1u32), |state| Some(state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223)));
-    states.skip(1).take(count).map(|state| (state >> 8) as f32 / 16_777_216.0 - 0.5).collect()
 }
 
 /// Times whole clips, or a stream that is pushed `chunk` samples at a time. Plan and buffers are made beforehand.
@@ -62,29 +58,17 @@ pub fn front_end(spectrogram: &Spectrogram, chunk: Option<usize>, budget: Durati
 /// The text is `{"simd", "workloads": [{"name", "ns_per_frame", "median_ns_per_frame", "p99_ns_per_frame",
 /// "real_time_factor", "baseline_ns_per_frame", "ratio"}]}`.
 pub fn front_end_report(budget: Duration) -> Result<String> {
-    let recipe = || Recipe::builder(16_000);
-    let stft = recipe().then(tf::Stft::new(2048, 512).periodic(false).pad_end(true)).then(plain::Abs::new()).build()?;
-    let mel = tf::LinearToMelWeightMatrix::new().num_mel_bins(80).num_spectrogram_bins(257).sample_rate(16_000.0);
-    let log_mel = recipe()
-        .then(tf::Stft::new(400, 160))
-        .then(plain::Abs::new())
-        .then(plain::Square::new())
-        .then(mel.lower_edge_hertz(20.0).upper_edge_hertz(8000.0))
-        .then(plain::Log::new().floor(1e-10))
-        .build()?;
-    let speech = |fft| Baseline { frame: 400, hop: 160, fft, bands: 80 };
-    let workloads = [
-        ("stft-2048", stft, None, Baseline { frame: 2048, hop: 512, fft: 2048, bands: 0 }),
-        ("whisper-80", Recipe::preset("whisper-80")?, None, speech(400)),
-        ("log-mel-80", log_mel.clone(), None, speech(512)),
-        ("log-mel-80, 160-sample pushes", log_mel, Some(160), speech(512)),
-    ];
-    let mut rows = Vec::new();
-    for (name, recipe, chunk, baseline) in workloads {
-        let theirs = baseline.time(&noise(SECONDS * 16_000), budget)?;
-        let ours = front_end(&Spectrogram::new(&recipe)?, chunk, budget)?;
+    let (samples, mut rows) = (noise(SECONDS * SAMPLE_RATE), Vec::new());
+    for workload in &WORKLOADS {
+        let (frames, mut plain_pass) = workload.plain_pass(&samples);
+        let theirs = Timing::measure(budget, || {
+            plain_pass();
+            Ok(())
+        })?
+        .per(frames);
+        let ours = front_end(&Spectrogram::new(&Recipe::from_json(workload.recipe)?)?, workload.chunk, budget)?;
         rows.push(json!({
-            "name": name,
+            "name": workload.name,
             "ns_per_frame": ours.per_frame.best_ns,
             "median_ns_per_frame": ours.per_frame.median_ns,
             "p99_ns_per_frame": ours.per_frame.p99_ns,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Timing, front_end::noise};
+use super::{Timing, workloads::noise};
 use crate::{
     Audio, DataType, Model, ModelOptions, Session, TensorInfo,
     error::{Result, unsupported},

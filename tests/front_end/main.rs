@@ -6,6 +6,7 @@ mod audio;
 mod commands;
 mod frameworks;
 mod inverse;
+mod layers;
 mod pipeline;
 mod recipes;
 mod released;

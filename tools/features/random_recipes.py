@@ -94,7 +94,7 @@ class Generator:
         stft = {**self.framing(), "window_fn": window} | self.some(
             pad=[1, 300],
             normalized=[True, "window", "frame_length"],
-            wkwargs=[{"periodic": False}, window_options],
+            wkwargs=[{"periodic": False}, {"periodic": True, **window_options}],
             center=[False, True],
             pad_mode=["constant", "replicate", "circular"],
         )
@@ -153,5 +153,8 @@ class Generator:
     def recipe(self) -> Json:
         steps = self.pick(self.tensorflow, self.librosa, self.torchaudio, self.kaldi)()
         steps = self.whisper() if self.random.random() < 0.06 else steps
-        steps += [self.after()] if self.random.random() < 0.35 else []
+        # melwright refuses most of these on complex frames.
+        is_complex = steps[-1]["call"].endswith("stft") or steps[-1].get("power", 1) is None
+        if self.random.random() < 0.35:
+            steps += [{"call": "abs"}] * is_complex + [self.after()]
         return {"sample_rate": self.rate, "steps": steps}

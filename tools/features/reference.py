@@ -6,6 +6,7 @@ framework's own argument names and defaults. Samples come in as mono float32 in 
 Features go out as [frames, bins], whatever axis order the framework prefers; with no framing, as [samples].
 A framework is imported only when a step needs it.
 """
+
 import functools
 import importlib
 import json
@@ -86,8 +87,12 @@ PLAIN: dict[str, Callable[..., Any]] = {
     "keep_bins": lambda x, stop, start=0: x[:, start:stop],
     "standardize": lambda x, epsilon=1e-5: (x - x.mean(0)) / (x.std(0) + np.float32(epsilon)),
 }
-FRAMEWORKS: dict[str, Callable[[str, Any, Json], Any]] = {"tf": tensorflow_step, "librosa": librosa_step, "torchaudio": torchaudio_step,
-              "transformers": whisper_step}
+FRAMEWORKS: dict[str, Callable[[str, Any, Json], Any]] = {
+    "tf": tensorflow_step,
+    "librosa": librosa_step,
+    "torchaudio": torchaudio_step,
+    "transformers": whisper_step,
+}
 
 
 def run(recipe: Json, x: Any) -> Any:

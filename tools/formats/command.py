@@ -34,7 +34,13 @@ def run(binary: Path, model: Path, inputs: Arrays, outputs: Iterable[str]) -> di
             np.save(f"{folder}/in{index}.npy", array)
             words += ["--input", f"{name}={folder}/in{index}.npy"]
         files = {name: f"{folder}/out{index}.npy" for index, name in enumerate(outputs)}
-        call(binary, "run", model, *words, *(word for name, file in files.items() for word in ("--output", f"{name}={file}")))
+        call(
+            binary,
+            "run",
+            model,
+            *words,
+            *(word for name, file in files.items() for word in ("--output", f"{name}={file}")),
+        )
         return {name: np.load(file) for name, file in files.items()}
 
 

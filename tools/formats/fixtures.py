@@ -12,13 +12,24 @@ FOLDER = Path(__file__).resolve().parents[2] / "tests/fixtures/formats"
 
 def described(arrays: Arrays) -> dict[str, object]:
     def one(array: np.ndarray) -> dict[str, object]:
-        values = [float(f"{value:.6g}") for value in array.flat] if array.dtype.kind == "f" else array.astype(int).ravel().tolist()
+        values = (
+            [float(f"{value:.6g}") for value in array.flat]
+            if array.dtype.kind == "f"
+            else array.astype(int).ravel().tolist()
+        )
         return {"type": array.dtype.name, "shape": array.shape, "values": values}
 
     return {name: one(array) for name, array in arrays.items()}
 
 
-def save(file: str, model: bytes, calls: Iterable[tuple[Arrays, Arrays]], tolerance: float, front_ends: int = 0, folder: Path = FOLDER) -> None:
+def save(
+    file: str,
+    model: bytes,
+    calls: Iterable[tuple[Arrays, Arrays]],
+    tolerance: float,
+    front_ends: int = 0,
+    folder: Path = FOLDER,
+) -> None:
     """`tolerance` is in steps for integers, and a share of the largest value for floats."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / file).write_bytes(model)

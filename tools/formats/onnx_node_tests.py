@@ -78,7 +78,10 @@ def main() -> int:
                 print(f"{kind.upper()} {case.name}: {detail[:300]}")
     for reason, count in sorted(reasons.items()):
         print(f"refused {count:3} × {reason}")
-    print(f"onnx {onnx.__version__}, {len(cases)} cases:", *(f"{counts[kind]} {kind}" for kind in ("passed", "refused", "failed", "wrong")))
+    print(
+        f"onnx {onnx.__version__}, {len(cases)} cases:",
+        *(f"{counts[kind]} {kind}" for kind in ("passed", "refused", "failed", "wrong")),
+    )
     return int(counts["failed"] + counts["wrong"] > 0)
 
 

@@ -43,7 +43,10 @@ class Checks:
         return self.scratch / name
 
     def predict(self, model: Path, audio: Path, *flags: object) -> list[dict]:
-        return [json.loads(line) for line in command.call(self.binary, "predict", model, audio, "--json", *flags).splitlines()]
+        return [
+            json.loads(line)
+            for line in command.call(self.binary, "predict", model, audio, "--json", *flags).splitlines()
+        ]
 
     def yamnet(self) -> Figures:
         model = self.find("yamnet*.tflite")
@@ -60,11 +63,15 @@ class Checks:
 
     def silero_vad(self) -> Figures:
         model, settings = self.find("silero_vad.onnx"), PROJECT / "examples/pipelines/silero-vad.json"
-        found = np.array([window["top"][0]["score"] for window in self.predict(model, self.wav, "--pipeline", settings)])
+        found = np.array(
+            [window["top"][0]["score"] for window in self.predict(model, self.wav, "--pipeline", settings)]
+        )
         session, state, expected = onnxruntime.InferenceSession(model), np.zeros((2, 1, 128), np.float32), []
         padded = np.pad(self.speech, (64, 512))
         for start in range(0, len(self.speech), 512):
-            score, state = session.run(None, {"input": padded[None, start : start + 576], "state": state, "sr": np.array(RATE)})
+            score, state = session.run(
+                None, {"input": padded[None, start : start + 576], "state": state, "sr": np.array(RATE)}
+            )
             expected.append(score.item())
         yield f"worst difference in {len(found)} windows", command.distance(found, np.array(expected)), 1e-4
         yield "share of windows without speech", float(np.mean(found < 0.5)), 0.3
@@ -72,7 +79,16 @@ class Checks:
     def gtcrn(self) -> Figures:
         model, output = self.find("gtcrn_simple.onnx"), self.scratch / "clean.wav"
         noisy = self.speech + np.random.default_rng(6).normal(0, 0.02, len(self.speech)).astype(np.float32)
-        example = ["cargo", "run", "-q", "--example", "denoise", model, self.write("noisy.wav", noisy), output]
+        example = [
+            "cargo",
+            "run",
+            "-q",
+            "--example",
+            "denoise_with_model",
+            model,
+            self.write("noisy.wav", noisy),
+            output,
+        ]
         subprocess.run(list(map(str, example)), cwd=PROJECT, check=True)
         found, window = soundfile.read(output, dtype="float32")[0], torch.hann_window(512).sqrt()
         spectrum = torch.view_as_real(torch.stft(torch.from_numpy(noisy), 512, 256, window=window, return_complex=True))
@@ -83,7 +99,11 @@ class Checks:
             caches = dict(zip(caches, states, strict=True))
             frames.append(torch.from_numpy(enhanced[0]))
         expected = torch.istft(torch.view_as_complex(torch.cat(frames, 1)), 512, 256, window=window, length=len(noisy))
-        yield f"worst difference in {len(found)} samples, in 16-bit steps", 32768 * float(np.abs(found - expected.numpy()).max()), 1
+        yield (
+            f"worst difference in {len(found)} samples, in 16-bit steps",
+            32768 * float(np.abs(found - expected.numpy()).max()),
+            1,
+        )
         left, added = (float(np.square(signal - self.speech).sum()) for signal in (found, noisy))
         yield "share of the noise's power that is left", left / added, 0.5
 
@@ -92,15 +112,25 @@ class Checks:
         model, rng = self.find("okay_nabu.tflite").read_bytes(), np.random.default_rng(6)
         interpreter = reference(model, experimental_preserve_all_tensors=True)
         dense = next(node for node in interpreter._get_ops_details() if node["op_name"] == "FULLY_CONNECTED")
-        inner = [tensor for tensor in interpreter.get_tensor_details() if tensor["index"] in (dense["inputs"][0], *dense["outputs"])]
+        inner = [
+            tensor
+            for tensor in interpreter.get_tensor_details()
+            if tensor["index"] in (dense["inputs"][0], *dense["outputs"])
+        ]
         calls = []
         for _ in range(100):
             inputs, outputs = invoke(interpreter, [rng.integers(-128, 128, (1, 3, 40), np.int8)])
-            calls.append((inputs, {**outputs, **{tensor["name"]: interpreter.get_tensor(tensor["index"]) for tensor in inner}}))
+            calls.append(
+                (inputs, {**outputs, **{tensor["name"]: interpreter.get_tensor(tensor["index"]) for tensor in inner}})
+            )
         fixtures.save("okay_nabu.tflite", model, calls, 0, folder=self.scratch)
         test = ["cargo", "test", "-q", "--test", "formats", "--", "--ignored", "another_model"]
         environment = {**os.environ, "MELWRIGHT_MODEL": str(self.scratch / "okay_nabu.tflite")}
-        yield "exit status of 100 exact calls, twice", subprocess.run(test, cwd=PROJECT, env=environment, check=False).returncode, 0
+        yield (
+            "exit status of 100 exact calls, twice",
+            subprocess.run(test, cwd=PROJECT, env=environment, check=False).returncode,
+            0,
+        )
 
     def custom_operators(self) -> Figures:
         listed = command.inspect(self.binary, self.find("audio_preprocessor_int8.tflite"))["unsupported"]
@@ -113,23 +143,39 @@ class Checks:
             if facts["unsupported"]:
                 continue
             for index, tensor in enumerate(facts["inputs"]):
-                shape = (1, 576) if "silero" in model.name and tensor["name"] == "input" else [size or 1 for size in tensor["shape"]]
+                shape = (
+                    (1, 576)
+                    if "silero" in model.name and tensor["name"] == "input"
+                    else [size or 1 for size in tensor["shape"]]
+                )
                 np.save(self.scratch / f"{index}.npy", np.full(shape, RATE * (tensor["name"] == "sr"), tensor["type"]))
                 words += ["--input", f"{tensor['name']}={self.scratch}/{index}.npy"]
             for index, tensor in enumerate(facts["outputs"]):
                 words += ["--output", f"{tensor['name']}={self.scratch}/out{index}.npy"]
             command.call(Path("time"), "-f", "%M", "-o", self.scratch / "peak", self.binary, "run", model, *words)
-            yield f"MB for {model.name}", int((self.scratch / "peak").read_text()) * 1024e-6, 3e-6 * model.stat().st_size + 64
+            yield (
+                f"MB for {model.name}",
+                int((self.scratch / "peak").read_text()) * 1024e-6,
+                3e-6 * model.stat().st_size + 64,
+            )
 
 
 def main() -> int:
     failures = 0
     with tempfile.TemporaryDirectory() as scratch:
         checks = Checks(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), Path(scratch))
-        for check in (checks.yamnet, checks.silero_vad, checks.gtcrn, checks.okay_nabu, checks.custom_operators, checks.peak_memory):
+        for check in (
+            checks.yamnet,
+            checks.silero_vad,
+            checks.gtcrn,
+            checks.okay_nabu,
+            checks.custom_operators,
+            checks.peak_memory,
+        ):
             for what, value, limit in check():
                 failures += not value <= limit
-                print(f"{'ok  ' if value <= limit else 'FAIL'} {check.__name__}: {what}: {value:.3g} (at most {limit:.3g})", flush=True)
+                verdict = "ok  " if value <= limit else "FAIL"
+                print(f"{verdict} {check.__name__}: {what}: {value:.3g} (at most {limit:.3g})", flush=True)
     return int(failures > 0)
 
 

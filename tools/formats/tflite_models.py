@@ -45,10 +45,14 @@ def convert(function: Callable[..., Any], shape: Sequence[int | None], mode: str
     if mode == "float16":
         converter.target_spec.supported_types = [tf.float16]
     if "int" in mode:
-        converter.representative_dataset = lambda: ([fixtures.noise(RNG, *(size or 1 for size in shape))] for _ in range(20))
+        converter.representative_dataset = lambda: (
+            [fixtures.noise(RNG, *(size or 1 for size in shape))] for _ in range(20)
+        )
         converter.inference_input_type = converter.inference_output_type = getattr(tf, mode)
     if mode == "int16":
-        converter.target_spec.supported_ops = [tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8]
+        converter.target_spec.supported_ops = [
+            tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
+        ]
     if mode == "flex":
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
     converter.allow_custom_ops = mode == "custom"
@@ -96,10 +100,28 @@ def arrays(name: str) -> None:
         spectrum = tf.signal.rfft2d(x, (4, 8))
         return [
             *(best, places, tf.argmin(x, 1), tf.one_hot(places, 6), tf.where(x > 0.5), tf.cumsum(x, 1, True, True)),
-            *(tf.gather(x, places, batch_dims=1), tf.gather_nd(x, [[1, 2], [0, 0]]), tf.scatter_nd([[3], [1]], x[:2], (4, 6))),
-            *(tf.pad(x, [[1, 0], [2, 2]], "REFLECT"), tf.pad(x, [[1, 0], [0, 1]], constant_values=2), tf.tile(x[::-1, 1::2], (1, 2))),
-            *(blocks, tf.batch_to_space(2 * blocks, [2], [[1, 0]]), tf.stack(tf.unstack(x, axis=1)[::2]), tf.fill(tf.shape(x), x[0, 0])),
-            *(tf.where(x > 0, tf.sin(x), tf.nn.gelu(x)), tf.math.floormod(x, 0.3), tf.atan2(x, x[::-1]), tf.nn.log_softmax(x)),
+            *(
+                tf.gather(x, places, batch_dims=1),
+                tf.gather_nd(x, [[1, 2], [0, 0]]),
+                tf.scatter_nd([[3], [1]], x[:2], (4, 6)),
+            ),
+            *(
+                tf.pad(x, [[1, 0], [2, 2]], "REFLECT"),
+                tf.pad(x, [[1, 0], [0, 1]], constant_values=2),
+                tf.tile(x[::-1, 1::2], (1, 2)),
+            ),
+            *(
+                blocks,
+                tf.batch_to_space(2 * blocks, [2], [[1, 0]]),
+                tf.stack(tf.unstack(x, axis=1)[::2]),
+                tf.fill(tf.shape(x), x[0, 0]),
+            ),
+            *(
+                tf.where(x > 0, tf.sin(x), tf.nn.gelu(x)),
+                tf.math.floormod(x, 0.3),
+                tf.atan2(x, x[::-1]),
+                tf.nn.log_softmax(x),
+            ),
             *(tf.math.l2_normalize(x, -1), tf.reduce_prod(x, 0), tf.reduce_any(x > 0.9, 1), tf.range(tf.shape(x)[0])),
             *(tf.math.real(spectrum), tf.math.imag(spectrum)),
         ]
@@ -107,9 +129,15 @@ def arrays(name: str) -> None:
     record(name, convert(network, (None, 6)), [(2, 6), (3, 6)], 1e-5)
 
 
-def from_tensorflow(name: str, function: Callable[..., Any], shapes: Sequence[Shape], mode: str, front_ends: int) -> None:
+def from_tensorflow(
+    name: str, function: Callable[..., Any], shapes: Sequence[Shape], mode: str, front_ends: int
+) -> None:
     """For what LiteRT alone cannot run, the outputs are TensorFlow's."""
-    model = convert(function, [size if len(shapes) == 1 or size == shapes[1][axis] else None for axis, size in enumerate(shapes[0])], mode)
+    model = convert(
+        function,
+        [size if len(shapes) == 1 or size == shapes[1][axis] else None for axis, size in enumerate(shapes[0])],
+        mode,
+    )
     graph = schema.ModelT.InitFromPackedBuf(model, 0).subgraphs[0]
     source, result = (graph.tensors[indices[0]].name.decode() for indices in (graph.inputs, graph.outputs))
     inputs = [fixtures.noise(RNG, *shape) for shape in shapes]
@@ -151,16 +179,25 @@ def control_flow(name: str) -> None:
     def network(x: tf.Tensor) -> tf.Tensor:
         def step(index: tf.Tensor, state: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             row = x[index : index + 1]
-            return index + 1, tf.cond(tf.reduce_sum(row) > 0, lambda: tf.tanh(state @ matrix + row), lambda: state - row)
+            return index + 1, tf.cond(
+                tf.reduce_sum(row) > 0, lambda: tf.tanh(state @ matrix + row), lambda: state - row
+            )
 
-        return tf.while_loop(lambda index, _: index < tf.shape(x)[0], step, (0, tf.zeros((1, 4))), (tf.TensorShape(()), tf.TensorShape((None, 4))))[1]
+        return tf.while_loop(
+            lambda index, _: index < tf.shape(x)[0],
+            step,
+            (0, tf.zeros((1, 4))),
+            (tf.TensorShape(()), tf.TensorShape((None, 4))),
+        )[1]
 
     record(name, convert(network, (None, 4)), [(5, 4), (9, 4)])
 
 
 def keras_recurrent(name: str) -> None:
     kinds = tf.keras.layers
-    model = tf.keras.Sequential([kinds.Input((6, 3), 1), kinds.GRU(4, return_sequences=True), kinds.Bidirectional(kinds.LSTM(3))])
+    model = tf.keras.Sequential(
+        [kinds.Input((6, 3), 1), kinds.GRU(4, return_sequences=True), kinds.Bidirectional(kinds.LSTM(3))]
+    )
     record(name, tf.lite.TFLiteConverter.from_keras_model(model).convert(), [(1, 6, 3)])
 
 
@@ -200,7 +237,10 @@ class Assembly:
 
     def lstm(self, coupled: bool = False, peepholes: bool = False, outputs: int = 5) -> list[int]:
         """The weights of one direction, with 3 features and 5 cells."""
-        gates = [[self.weights(*shape, present=gate > 0 or not coupled) for gate in range(4)] for shape in [(5, 3), (5, outputs), (5,)]]
+        gates = [
+            [self.weights(*shape, present=gate > 0 or not coupled) for gate in range(4)]
+            for shape in [(5, 3), (5, outputs), (5,)]
+        ]
         peeps = [self.weights(5, present=peepholes and (gate > 0 or not coupled)) for gate in range(3)]
         projection = [self.weights(*shape, present=outputs != 5) for shape in [(outputs, 5), (outputs,)]]
         return [*gates[0], *gates[1], *peeps, *gates[2], *projection]
@@ -208,7 +248,10 @@ class Assembly:
     def finish(self, operator: str, kind: str, inputs: list[int], **fields: Any) -> bytes:
         code, node = schema.OperatorCodeT(), schema.OperatorT()
         code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, operator)
-        node.builtinOptionsType, node.builtinOptions = getattr(schema.BuiltinOptions, kind), getattr(schema, f"{kind}T")()
+        node.builtinOptionsType, node.builtinOptions = (
+            getattr(schema.BuiltinOptions, kind),
+            getattr(schema, f"{kind}T")(),
+        )
         vars(node.builtinOptions).update(fields)
         node.inputs, node.outputs = inputs, [self.tensor()]
         self.model.operatorCodes, self.graph.operators = [code], [node]
@@ -228,12 +271,16 @@ def fused(name: str) -> None:
 
     sequence = ("UNIDIRECTIONAL_SEQUENCE_LSTM", "UnidirectionalSequenceLSTMOptions")
     if name == "fused_lstm":
-        model = parts.finish(*sequence, [x, *parts.lstm(), *states(5, 5), *[-1] * 4], fusedActivationFunction=tanh, cellClip=0.3)
+        model = parts.finish(
+            *sequence, [x, *parts.lstm(), *states(5, 5), *[-1] * 4], fusedActivationFunction=tanh, cellClip=0.3
+        )
     elif name == "fused_lstm_projected":
         inputs = [x, *parts.lstm(False, True, 4), *states(4, 5, batch=4), *(parts.weights(5) for _ in range(4))]
         model = parts.finish(*sequence, inputs, fusedActivationFunction=tanh, projClip=0.9, timeMajor=True)
     elif name == "fused_lstm_step":
-        model = parts.finish("LSTM", "LSTMOptions", [x, *parts.lstm(True, True), *states(5, 5)], fusedActivationFunction=1)
+        model = parts.finish(
+            "LSTM", "LSTMOptions", [x, *parts.lstm(True, True), *states(5, 5)], fusedActivationFunction=1
+        )
     elif name == "fused_lstm_bidirectional":
         inputs = [x, *parts.lstm(), *parts.lstm(), *states(5, 5, 5, 5, batch=4), *[-1] * 9]
         options = {"fusedActivationFunction": tanh, "mergeOutputs": True, "timeMajor": True}
@@ -248,11 +295,22 @@ def fused(name: str) -> None:
 
 
 if __name__ == "__main__":
-    others = (arrays, two_front_ends, any_length, flex_inverse, speech_commands, control_flow, keras_recurrent, variables)
+    others = (
+        arrays,
+        two_front_ends,
+        any_length,
+        flex_inverse,
+        speech_commands,
+        control_flow,
+        keras_recurrent,
+        variables,
+    )
     makers = {maker.__name__: maker for maker in others}
     makers |= {f"layers_{mode}": layers for mode in ("float", "float16", "hybrid", "int8", "uint8", "int16")}
     makers |= {f"elementwise_{mode}": elementwise for mode in ("float", "int8")}
-    makers |= {f"fused_{kind}": fused for kind in ("lstm", "lstm_projected", "lstm_step", "lstm_bidirectional", "rnn", "svdf")}
+    makers |= {
+        f"fused_{kind}": fused for kind in ("lstm", "lstm_projected", "lstm_step", "lstm_bidirectional", "rnn", "svdf")
+    }
     for model_name, make in makers.items():
         if any(part in model_name for part in sys.argv[1:] or [""]):
             tf.keras.utils.set_random_seed(6)

@@ -17,7 +17,9 @@ const SAMPLE_RATE: u32 = 16_000;
 
 /// Recognise spoken digits with a built-in TensorFlow 1.4 graph, which knows synthetic voices only
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  espeak-ng -w digits.wav 'four two' && melwright demo digits.wav")]
+#[command(
+    after_help = "Examples:\n  melwright demo\n  espeak-ng -w digits.wav 'four two' && melwright demo digits.wav"
+)]
 pub struct Args {
     /// An audio file to use in place of the built-in clip
     audio: Option<PathBuf>,

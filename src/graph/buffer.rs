@@ -64,6 +64,15 @@ impl Budget {
         Self { limit, held: Arc::default() }
     }
 
+    /// This budget, with room for no more than `bytes` beyond what it holds now.
+    pub(crate) fn capped(&self, bytes: usize) -> Self {
+        Self { limit: self.limit.min(self.held.load(Relaxed).saturating_add(bytes)), held: self.held.clone() }
+    }
+
+    pub(crate) fn holds(&self, buffer: &Buffer) -> bool {
+        buffer.charged_to.as_ref().is_some_and(|other| Arc::ptr_eq(&self.held, &other.held))
+    }
+
     /// Whether so much is held that buffers kept only for reuse should go.
     pub(crate) fn is_tight(&self) -> bool {
         self.held.load(Relaxed) > self.limit / 4

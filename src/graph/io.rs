@@ -270,6 +270,12 @@ impl<'a> Inputs<'a> {
     pub(crate) fn afford<T>(&self, count: usize) -> Result<()> {
         self.budget.map_or(Ok(()), |budget| budget.afford(count.saturating_mul(size_of::<T>())))
     }
+
+    /// The same for `count` floats that hold an input in another order. The model's own weights are exempt.
+    pub(crate) fn afford_packing(&self, index: usize, count: usize) -> Result<()> {
+        let weights = self.fixed(index).filter(|tensor| !self.budget.is_some_and(|budget| budget.holds(&tensor.data)));
+        self.afford::<f32>(count.saturating_sub(weights.map_or(0, |tensor| tensor.ty.len().saturating_mul(2))))
+    }
 }
 
 fn only<T: Copy>(values: &[T], index: usize) -> Result<T> {

@@ -55,6 +55,7 @@ impl Operator for MatMul {
         let output = a.with_shape(&batch.iter().copied().chain(rows).chain(columns).collect::<Vec<_>>())?;
         let (mut rows, columns) = (rows.unwrap_or(1), columns.unwrap_or(1));
         check_bias(inputs, columns)?;
+        inputs.afford_packing(1, Packed::size(depth, columns))?;
         let pack = move |packed: &mut Packed, b: &[f32]| {
             let (down, across) = if transposed { (1, depth) } else { (columns, 1) };
             packed.fill(1, depth, columns, |k, column| b[k * down + column * across]);
@@ -68,9 +69,6 @@ impl Operator for MatMul {
                 Ok(packed)
             };
             fixed = inputs.fixed(1).map(|b| self.packed.get(b, make)).transpose()?;
-        }
-        if fixed.is_none() {
-            inputs.afford::<f32>(Packed::size(depth, columns))?;
         }
         let mut own = Packed::default();
         Prepared::new(output, move |inputs, outputs| {

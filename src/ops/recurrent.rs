@@ -109,7 +109,9 @@ impl Operator for Recurrent {
         let padded = units.next_multiple_of(MAX_LANES);
         let sizes =
             Sizes { cell: *cell, direction: *direction, directions, steps, batch, features, units, gates, padded };
-        inputs.afford::<f32>(Packed::size(features + units, gates * padded).saturating_mul(directions))?;
+        for (index, depth) in [(1, features), (2, units)] {
+            inputs.afford_packing(index, Packed::size(depth, gates * padded).saturating_mul(directions))?;
+        }
         let make = |tensors: &[Option<Tensor>; 4]| {
             let mut weights = Vec::new();
             sizes.pack(tensors.each_ref().map(|tensor| tensor.as_ref().and_then(Tensor::values)), &mut weights);

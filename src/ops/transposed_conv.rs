@@ -93,7 +93,7 @@ impl Operator for TransposedConv {
         let mut shape = input.shape.clone();
         shape.splice(1.., spans.iter().map(|span| span.output).chain([outputs]));
         let (output, pixels) = (input.with_shape(&shape)?, input.len() / channels);
-        inputs.afford::<f32>(Packed::size(depth, taps * columns).saturating_mul(groups))?;
+        inputs.afford_packing(1, Packed::size(depth, taps * columns).saturating_mul(groups))?;
         let pack = move |weights: &[f32], packed: &mut Vec<Packed>| {
             packed.resize_with(groups, Packed::default);
             for (group, packed) in packed.iter_mut().enumerate() {

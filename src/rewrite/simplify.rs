@@ -23,7 +23,17 @@ pub(super) fn fold(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     if node.op.role() > Role::Computes || !node.inputs.iter().all(constant) {
         return None;
     }
-    let tensors = evaluate(node, &|id| graph.tensor(id).cloned(), editor.context).ok()?;
+    // What is far larger than its inputs is left to each session, whose memory limit then applies.
+    let given = node
+        .inputs
+        .iter()
+        .filter_map(|&id| graph.tensor(id))
+        .fold(0usize, |sum, tensor| sum.saturating_add(tensor.bytes().len()));
+    let capped = editor.context.budget.capped(given.saturating_mul(8).saturating_add(16 << 20));
+    let whole = std::mem::replace(&mut editor.context.budget, capped);
+    let tensors = evaluate(node, &|id| graph.tensor(id).cloned(), editor.context);
+    editor.context.budget = whole;
+    let tensors = tensors.ok()?;
     Some(tensors.into_iter().take(node.outputs.len()).map(|tensor| graph.constant(tensor)).collect())
 }
 

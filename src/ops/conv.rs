@@ -7,6 +7,7 @@ use super::{
     matmul::check_bias,
     vector::Clamp,
     window::{Sliding, Windows},
+    winograd,
 };
 use crate::{
     Result,
@@ -22,6 +23,7 @@ pub(crate) struct Conv {
     pub sliding: Sliding,
     pub clamp: Clamp,
     pub packed: Cache<(Tensor, Layout), Vec<Packed>>,
+    pub tiled: Cache<Tensor, Vec<Packed>>,
 }
 
 impl Conv {
@@ -61,13 +63,20 @@ impl Conv {
     pub(super) fn prepare_with(&self, inputs: &Inputs, shape: &[usize], fixed: Option<Tensor>) -> Result<Prepared> {
         let (input, clamp) = (inputs.f32(0)?, self.clamp);
         let &[ref kernel @ .., depth, outputs] = shape else { return Err(invalid!("the weights have too few axes")) };
-        let mut windows = Windows::new(inputs, kernel, &self.sliding)?;
+        let spans = self.sliding.spans(input, kernel)?;
         let channels = input.last()?;
         let groups = channels.checked_div(depth).unwrap_or(0);
         let fits = groups > 0 && groups * depth == channels && outputs % groups == 0;
         ensure!(fits, "an input of shape {:?} does not fit weights of shape {shape:?}", input.shape);
         check_bias(inputs, outputs)?;
-        let (output, scratch) = (windows.output(input, outputs)?, windows.scratch());
+        let sizes = [input.shape[0]].into_iter().chain(spans.iter().map(|span| span.output)).chain([outputs]);
+        let output = input.with_shape(&sizes.collect::<Vec<_>>())?;
+        if let Some(weights) = fixed.clone().filter(|_| groups == 1 && winograd::pays(&spans, channels, outputs)) {
+            let pack = |weights: &Tensor| Ok(winograd::pack(weights.values().unwrap_or_default(), channels, outputs));
+            return winograd::prepare(inputs, &spans, output, self.tiled.get(weights, pack)?, clamp);
+        }
+        let mut windows = Windows::new(inputs, kernel, &self.sliding)?;
+        let scratch = windows.scratch();
         if depth == 1 && outputs == channels && channels > 1 {
             let prepared = Prepared::new(output, move |inputs, results| {
                 let (to, scratch) = results.with_scratch(0);
@@ -85,7 +94,7 @@ impl Conv {
             windows.spans.last().filter(|span| span.dilation == 1 && groups == 1).map_or(1, |span| span.kernel);
         windows.taps = windows.taps.iter().copied().step_by(joined).collect();
         let layout = Layout { groups, taps: volume(kernel) / joined, run: depth * joined, outputs };
-        inputs.afford::<f32>(Packed::size(layout.taps * layout.run, outputs / groups).saturating_mul(groups))?;
+        inputs.afford_packing(1, Packed::size(layout.taps * layout.run, outputs / groups).saturating_mul(groups))?;
         let make = |(weights, _): &(Tensor, Layout)| {
             let mut packed = Vec::new();
             layout.pack(weights.values().unwrap_or_default(), &mut packed);

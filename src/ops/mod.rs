@@ -40,3 +40,4 @@ pub(crate) mod transposed_conv;
 pub(crate) mod unary;
 pub(crate) mod vector;
 pub(crate) mod window;
+mod winograd;

@@ -1,9 +1,10 @@
-//! Resizing and decoding images, for graphs that treat a spectrogram as one.
+//! Resizing, cutting up and decoding images, for graphs that treat a spectrogram as one.
 
+use super::window::{Sliding, Windows};
 use crate::{
     Result,
     error::{ensure, invalid},
-    graph::{DataType, Inputs, Operator, Prepared, TensorType},
+    graph::{DataType, Inputs, Operator, Prepared, Role, TensorType},
 };
 
 /// TensorFlow's resizing. Inputs: `[batch, height, width, channels]`, floats unless `nearest`; `[height, width]`.
@@ -64,6 +65,37 @@ impl Operator for Resize {
             }
             Ok(())
         })
+    }
+}
+
+/// Puts each window's values one after another, as the channels. Inputs: `[batch, spatial…, channels]` of floats.
+pub(crate) struct Patches {
+    pub kernel: Vec<usize>,
+    pub sliding: Sliding,
+}
+
+impl Operator for Patches {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (input, windows) = (inputs.f32(0)?, Windows::new(inputs, &self.kernel, &self.sliding)?);
+        let (channels, scratch) = (input.last()?, windows.scratch());
+        let prepared = Prepared::new(
+            windows.output(input, windows.taps.len().saturating_mul(channels))?,
+            move |inputs, outputs| {
+                let (to, scratch) = outputs.with_scratch::<f32, f32>(0);
+                let values = windows.padded(inputs.get(0), 0.0, scratch);
+                let places =
+                    windows.starts.iter().flat_map(|start| windows.taps.iter().map(move |tap| (start + tap) as usize));
+                to.chunks_exact_mut(channels)
+                    .zip(places)
+                    .for_each(|(to, at)| to.copy_from_slice(&values[at..][..channels]));
+                Ok(())
+            },
+        );
+        Ok(prepared?.scratch::<f32>(scratch))
+    }
+
+    fn role(&self) -> Role {
+        Role::Moves
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) mod list;
 pub(crate) mod matmul;
 pub(crate) mod normalize;
 pub(crate) mod pad;
+pub(crate) mod pcm;
 pub(crate) mod pool;
 pub(crate) mod quantize;
 pub(crate) mod recurrent;

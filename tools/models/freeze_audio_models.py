@@ -222,6 +222,16 @@ MODELS: list[tuple[Callable[[], Network], int | None, bool, list[tuple[int, int,
 ]
 
 
+def record_stateful_gru(suite: Suite) -> None:
+    """A graph that TensorFlow 1.4 froze, with `dynamic_rnn` as that version wrote it."""
+    file = "tf1_stateful_gru.pb"
+    graph_def = v1.GraphDef.FromString((FIXTURES / file).read_bytes())
+    (suite.folder / file).write_bytes((FIXTURES / file).read_bytes())
+    feeds = [{"model/inputX:0": CLIP[:size], "model/state_in:0": CLIP[:48].reshape(2, 1, 24)} for size in (2400, 400)]
+    outputs = ["model/softmax:0", "model/state_out:0"]
+    suite.record(file, session_of(graph_def), feeds, outputs, tolerance=1e-5, front_ends=[(400, 160, 400)])
+
+
 def main() -> None:
     keras.utils.set_random_seed(1)
     suite = Suite(Path(sys.argv[1]) if sys.argv[1:] else FIXTURES, "audio")
@@ -242,6 +252,7 @@ def main() -> None:
         suite.save_graph(file, graph_def)
         feeds = [{"audio:0": value} for value in inputs]
         suite.record(file, session_of(graph_def), feeds, outputs, tolerance=2e-4, front_ends=front_ends)
+    record_stateful_gru(suite)
     suite.close()
 
 

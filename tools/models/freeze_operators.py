@@ -75,6 +75,9 @@ def elementwise() -> Iterator[Case]:
         floats(9),
         floats(9),
     )
+    for name in ["Xlogy", "Xlog1py", "Xdivy", "TruncateDiv"]:
+        yield call(name, "x", "y"), wide[4:11] * 9, np.array([0.5, 2, -1, 3, 1, 0.2, 4], np.float32)
+    yield lambda z, x: [raw.ConjugateTranspose(x=z, perm=[1, 0]), tf.nn.l2_loss(x)], complexes(2, 3), wide
     yield call("Select", "condition", "x", "y"), floats(3) > 0, floats(3, 3), floats(3, 3)
     yield tf.where, floats(3) > 0, floats(3, 1), floats()
     yield partial(tf.quantization.fake_quant_with_min_max_args, min=-1.1, max=2, narrow_range=True), wide
@@ -254,6 +257,11 @@ def layers() -> Iterator[Case]:
         floats(2, 3, 2, 1, 2),
     )
     yield call("MaxPoolV2", "input", ksize=[1, 2, 2, 1], strides=[1, 2, 1, 1], padding="SAME"), x
+    yield partial(tf.image.extract_patches, sizes=[1, 2, 2, 1], strides=[1, 3, 2, 1], rates=[1, 1, 2, 1], padding="SAME"), x
+    wide = floats(3, 3, 17, 18) / 12
+    for padding in ("SAME", "VALID"):
+        # Large enough for Winograd's algorithm, with odd sides and channels.
+        yield lambda x, padding=padding: tf.nn.relu(tf.nn.conv2d(x, wide, 1, padding) + 1)[..., ::8], floats(2, 13, 12, 17)
     yield partial(tf.nn.bias_add, bias=floats(4), data_format="NCHW"), x
     yield lambda x: v1.nn.fused_batch_norm(x, *vectors, is_training=False)[0], x
     yield lambda x: v1.nn.fused_batch_norm(x, floats(4), floats(4), data_format="NCHW"), x
@@ -295,6 +303,10 @@ def spectra() -> Iterator[Case]:
         yield partial(tf.signal.irfft, fft_length=[length]), complexes(2, 7)
     yield lambda z: [tf.signal.fft(z), tf.signal.ifft(z), tf.signal.fft(z[:, 1:])], complexes(2, 6)
     yield lambda x: [tf.signal.dct(x, kind, norm=None if kind == 1 else "ortho") for kind in (1, 2, 3, 4)], floats(2, 6)
+    yield lambda x, z: [tf.signal.rfft2d(x, [3, 6]), tf.signal.irfft2d(z, [2, 4])], floats(4, 5), complexes(3, 3)
+    yield lambda z: [tf.signal.fft2d(z), tf.signal.ifft2d(z)], complexes(2, 3)
+    yield lambda x: tf.io.decode_raw(tf.audio.encode_wav(x, 8000), tf.int16), floats(5, 2)
+    yield lambda x: tf.audio.decode_wav(tf.audio.encode_wav(x, 44100), 3, 7), floats(5, 2)
     yield partial(tf.signal.overlap_and_add, frame_step=3), floats(2, 3, 5)
     yield call("AudioSpectrogram", "input", window_size=6, stride=5), floats(17, 2)
     yield (
@@ -381,6 +393,17 @@ def freeze(suite: Suite, file: str, groups: list[Callable[[], Iterator[Case]]]) 
         suite.record(file, session, [feed], outputs, tolerance=1e-5)
 
 
+def freeze_jpeg(suite: Suite) -> None:
+    rows, columns = np.mgrid[:12, :10]
+    picture = np.stack([100 + 9 * rows, 200 - 8 * columns, 120 + 3 * (rows + columns)], -1).astype(np.uint8)
+    feed = {"contents:0": tf.io.encode_jpeg(picture).numpy()}
+    with tf.Graph().as_default() as graph:
+        contents = v1.placeholder(tf.string, [], "contents")
+        outputs = [tf.io.decode_jpeg(contents, channels).name for channels in (0, 1)]
+    suite.save_graph("jpeg.pb", graph.as_graph_def())
+    suite.record("jpeg.pb", session_of(graph.as_graph_def()), [feed], outputs, tolerance=0.04)
+
+
 def main() -> None:
     suite = Suite(Path(sys.argv[1]) if sys.argv[1:] else FIXTURES, "operators")
     rounds = int(sys.argv[2]) if sys.argv[2:] else 12
@@ -388,6 +411,7 @@ def main() -> None:
     freeze(suite, "movement.pb", [movement])
     freeze(suite, "layers.pb", [layers, recurrent, *[layer_of_random_size] * rounds])
     freeze(suite, "functions.pb", [functions])
+    freeze_jpeg(suite)
     v1.disable_control_flow_v2()
     freeze(suite, "frames.pb", [control_flow])
     suite.close()

@@ -15,7 +15,7 @@ use crate::{
         search::{NonZero, TopK},
         sequence::Range,
         shape::{Reshape, ShapeOf, Squeeze},
-        slice::{Broadcast, Reverse, Slice, StridedSlice},
+        slice::{Broadcast, Reverse, Slice, StridedSlice, Transpose},
         unary::Unary,
     },
 };
@@ -195,4 +195,10 @@ pub(super) fn invert_permutation(call: &mut Call) -> Outputs {
     let ([order], dtype) = (call.take()?, call.node.dtype("T", DataType::I32)?);
     let count = call.graph.shape(order);
     Ok(call.graph.add_many(TopK { axis: 0, largest: false, dtype }, &[order, count], 2).split_off(1))
+}
+
+pub(super) fn conjugate_transpose(call: &mut Call) -> Outputs {
+    let [x, order] = call.take()?;
+    let conjugate = call.graph.unary(Unary::Conj, x);
+    call.give(Transpose, &[conjugate, order])
 }

@@ -130,7 +130,8 @@ impl NodeDef {
         let named = ["DstT", "out_type", "output_type", "Tout", "dtype", "element_dtype", "Tparams", "T"];
         match &*self.op {
             "DecodeJpeg" => DataType::U8,
-            "RFFT" | "FFT" | "IFFT" => DataType::Complex64,
+            "EncodeWav" => DataType::String,
+            "RFFT" | "FFT" | "IFFT" | "RFFT2D" | "FFT2D" | "IFFT2D" => DataType::Complex64,
             "DecodeWav" | "TopK" | "TopKV2" if output == 1 => DataType::I32,
             "Where" => DataType::I64,
             "CTCGreedyDecoder" | "CTCBeamSearchDecoder"

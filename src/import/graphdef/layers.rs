@@ -9,7 +9,7 @@ use crate::{
         self,
         binary::Binary,
         conv::Conv,
-        image::{DecodeJpeg, Resize},
+        image::{DecodeJpeg, Patches, Resize},
         matmul::MatMul,
         pad::{Pad, PadMode},
         pool::{Pool, Pooling},
@@ -222,4 +222,11 @@ pub(super) fn decode_jpeg(call: &mut Call) -> Outputs {
         (channels @ (0 | 1 | 3), 1) => call.same(DecodeJpeg(channels as usize)),
         (channels, ratio) => Err(unsupported!("channels {channels} with ratio {ratio} is not supported")),
     }
+}
+
+pub(super) fn image_patches(call: &mut Call) -> Outputs {
+    let (kernel, dilations) =
+        (sizes(call, "ksizes", call.node.ints("ksizes"))?, sizes(call, "rates", call.node.ints("rates"))?);
+    let sliding = Sliding { dilations, ..sliding(call, call.node.ints("strides"))? };
+    call.same(Patches { kernel, sliding })
 }

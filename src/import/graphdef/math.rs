@@ -6,9 +6,10 @@ use crate::{
     error::{ensure, invalid, unsupported},
     graph::DataType,
     ops::{
-        binary::Binary,
+        binary::{Binary, Select},
         join::Stack,
         quantize::FakeQuantize,
+        reduce::Reduction,
         search::{ArgExtreme, TopK},
         sequence::{Cumulative, Random},
         shape::AsComplex,
@@ -103,4 +104,27 @@ pub(super) fn cumulative(call: &mut Call) -> Outputs {
 pub(super) fn random(call: &mut Call) -> Outputs {
     let values = call.same(Random { normal: call.node.op == "RandomStandardNormal" })?;
     Ok(vec![call.graph.cast(values[0], call.node.dtype("dtype", DataType::F32)?)])
+}
+
+pub(super) fn truncated_quotient(call: &mut Call) -> Outputs {
+    let quotient = call.same(Binary::Div)?;
+    if call.node.likely_type(0).is_float() { call.give(Unary::Scalar(f64::trunc), &quotient) } else { Ok(quotient) }
+}
+
+/// `x * log(y)`, `x * log(1 + y)` or `x / y`, which is 0 wherever `x` is.
+pub(super) fn unless_zero(call: &mut Call) -> Outputs {
+    let [x, y] = call.take()?;
+    let (op, operand) = match &*call.node.op {
+        "Xlogy" => (Binary::Mul, call.graph.unary(Unary::Ln, y)),
+        "Xlog1py" => (Binary::Mul, call.graph.unary(Unary::Ln1p, y)),
+        _ => (Binary::Div, y),
+    };
+    let inputs = [call.graph.cast(x, DataType::Bool), call.graph.binary(op, x, operand), x];
+    call.give(Select::default(), &inputs)
+}
+
+pub(super) fn half_sum_of_squares(call: &mut Call) -> Outputs {
+    let squares = call.same(Unary::Square)?[0];
+    let sum = call.reduce_all(Reduction::Sum, squares);
+    Ok(vec![call.graph.with_float(Binary::Mul, sum, 0.5)])
 }

@@ -3,10 +3,14 @@
 use super::call::{Call, Outputs};
 use crate::{
     dsp::tensorflow::MfccOptions,
-    graph::to_size,
+    error::unsupported,
+    graph::{DataType, Graph, ValueId, to_size},
     ops::{
         ctc::CtcDecoder,
+        fourier::{Fourier, Transform},
+        pcm::DecodeRaw,
         signal::{AudioSpectrogram, DecodeWav, Mfcc},
+        slice::SwapLastAxes,
     },
 };
 
@@ -44,4 +48,33 @@ pub(super) fn ctc_decoder(call: &mut Call) -> Outputs {
         blank: node.int("blank_index", -1),
     };
     call.same_with(op, paths.saturating_mul(3).saturating_add(1))
+}
+
+pub(super) fn decode_raw(call: &mut Call) -> Outputs {
+    let (dtype, stored) = (call.node.dtype("out_type", DataType::U8)?, call.node.required("out_type")?.dtype);
+    if !call.node.flag("little_endian", true) || dtype == DataType::String || (dtype == DataType::F32 && stored != 1) {
+        return Err(unsupported!("big-endian and half-precision values are not supported"));
+    }
+    call.same(DecodeRaw(dtype))
+}
+
+/// One transform along each of the last two axes. The real one is along the last.
+pub(super) fn two_dimensional_fft(call: &mut Call) -> Outputs {
+    let (mut x, inverse) = (call.inputs.first().copied().unwrap_or(ValueId::NONE), call.node.op.starts_with('I'));
+    let lengths = call.inputs.get(1).copied().map(|lengths| [0, 1].map(|at| call.graph.slice(lengths, 0, at, at + 1)));
+    let [height, width] = lengths.unwrap_or([ValueId::NONE; 2]);
+    let (complex, real) = if inverse {
+        (Transform::InverseComplex, Transform::InverseReal)
+    } else {
+        (Transform::Complex, Transform::Real)
+    };
+    let across =
+        |graph: &mut Graph, x| graph.add(Fourier::new(if lengths.is_some() { real } else { complex }), &[x, width]);
+    if !inverse {
+        x = across(call.graph, x);
+    }
+    x = call.graph.add(SwapLastAxes, &[x]);
+    x = call.graph.add(Fourier::new(complex), &[x, height]);
+    x = call.graph.add(SwapLastAxes, &[x]);
+    Ok(vec![if inverse { across(call.graph, x) } else { x }])
 }

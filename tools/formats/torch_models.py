@@ -233,9 +233,12 @@ def wake_word(_: str, folder: Path) -> None:
         file.writeframes(pcm.tobytes())
     windows = resample(torch.from_numpy(pcm / np.float32(32768))).unfold(0, 8000, 4000)
     scores = torch.cat([net(mfcc(window)[None]) for window in windows]).detach()
-    recipe = {"sample_rate": 16000, "steps": [{"call": "torchaudio.transforms.MFCC", "sample_rate": 16000, **options}]}
-    settings = {"recipe": recipe, "window": 8000, "hop": 4000, "last_window": "drop", "labels": labels}
-    (target / "recipe.json").write_text(json.dumps(recipe) + "\n")
+    steps = [
+        {"call": "torchaudio.functional.resample", "orig_freq": 48000, "new_freq": 16000},
+        {"call": "torchaudio.transforms.MFCC", "sample_rate": 16000, **options},
+    ]
+    recipe = {"sample_rate": 48000, "steps": steps}
+    settings = {"recipe": recipe, "window": 24000, "hop": 12000, "last_window": "drop", "labels": labels}
     (target / "pipeline.json").write_text(json.dumps(settings) + "\n")
     (target / "labels.txt").write_text("\n".join(labels) + "\n")
     np.savetxt(target / "scores.txt", scores.numpy(), "%.6f")

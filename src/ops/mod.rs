@@ -37,8 +37,6 @@ pub(crate) mod slice;
 pub(crate) mod state;
 #[cfg(test)]
 mod tests;
-pub(crate) mod transposed_conv;
 pub(crate) mod unary;
 pub(crate) mod vector;
 pub(crate) mod window;
-mod winograd;

@@ -1,5 +1,7 @@
 //! Padding and cropping.
 
+use std::ops::Range;
+
 use super::{
     copy::{BlockCopy, Walk, fill, for_each_index, strides},
     shape::moves,
@@ -91,7 +93,8 @@ const MAX_BLOCKS: usize = 100_000;
 pub(crate) struct Padder {
     pub output: TensorType,
     copies: Vec<BlockCopy>,
-    mode: PadMode,
+    /// With constant padding, up to the last padded axis: the size of each, and the part that the input covers.
+    covered: Vec<(usize, Range<usize>)>,
 }
 
 impl Padder {
@@ -122,13 +125,31 @@ impl Padder {
             let (from, to) = (Walk { start: source, strides: &steps }, Walk { start: target, strides: &to });
             copies.push(BlockCopy::new(input.dtype.size(), &block, from, to));
         });
-        Ok(Self { output, copies, mode })
+        let part = |stretches: &Vec<Stretch>| stretches.first().map_or(0..0, |only| only.to..only.to + only.count);
+        let mut covered: Vec<_> = shape.iter().copied().zip(axes.iter().map(part)).collect();
+        while covered.pop_if(|(size, part)| mode != PadMode::Constant || part.len() == *size).is_some() {}
+        Ok(Self { output, copies, covered })
     }
 
     pub(crate) fn run(&self, source: &[u8], constant: &[u8], target: &mut [u8]) {
-        if self.mode == PadMode::Constant {
-            fill(target, constant);
-        }
+        fill_around(&self.covered, constant, target);
         self.copies.iter().for_each(|copy| copy.run(source, target));
+    }
+}
+
+/// Fills at least what the input does not cover.
+fn fill_around(covered: &[(usize, Range<usize>)], constant: &[u8], target: &mut [u8]) {
+    /// Up to so many bytes, one call for all is faster than two for the edges.
+    const SHORT: usize = 512;
+    let [(size, part), inner @ ..] = covered else { return };
+    let step = target.len() / (*size).max(1);
+    if target.len() <= SHORT || (step <= SHORT && !inner.is_empty()) {
+        return fill(target, constant);
+    }
+    fill(&mut target[..part.start * step], constant);
+    fill(&mut target[part.end * step..], constant);
+    if !inner.is_empty() {
+        let slabs = target[part.start * step..part.end * step].chunks_exact_mut(step);
+        slabs.for_each(|slab| fill_around(inner, constant, slab));
     }
 }

@@ -1,9 +1,9 @@
-//! Folds biases, batch norms and activations into the layer before them.
+//! Folds biases, batch norms and activations into the layer before them, and max pooling into a convolution.
 
 use super::{Editor, transposes::order_of};
 use crate::{
     graph::{Node, Tensor, ValueId},
-    ops::{binary::Binary, conv::Conv, matmul::MatMul, shape::Squeeze, unary::Unary, vector::Clamp},
+    ops::{binary::Binary, conv::Conv, matmul::MatMul, pool::Pool, shape::Squeeze, unary::Unary, vector::Clamp},
 };
 
 /// A number of axes that a value has at least, so that a constant with no more does not add any.
@@ -96,6 +96,8 @@ pub(super) fn absorb(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     let plain_bias = bias == ValueId::NONE || editor.graph.tensor(bias).is_some_and(|bias| bias.ty.shape == [channels]);
     match effect {
         _ if clamp != Clamp::default() || !plain_bias => return None,
+        // A negative factor would turn the largest value into the smallest.
+        Effect::Scale(_) if conv.is_some_and(|conv| conv.pool.is_some()) => return None,
         Effect::Clamp(new) => clamp = new,
         Effect::Add(constant) => {
             let offsets = per_channel(editor, &constant, &[channels])?;
@@ -111,8 +113,17 @@ pub(super) fn absorb(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     editor.graph.origin = layer.origin.clone();
     let inputs = [layer.input(0), weights, bias];
     let output = match conv {
-        Some(conv) => editor.add(Conv { clamp, ..Conv::new(conv.sliding.clone()) }, &inputs),
+        Some(conv) => editor.add(conv.ending_in(clamp, conv.pool.clone()), &inputs),
         None => editor.add(MatMul { clamp, ..MatMul::new(transposed) }, &inputs),
     };
     Some(squeeze.map_or(vec![output], |squeeze| editor.again(&squeeze, &[output, squeeze.input(1)])))
+}
+
+pub(super) fn absorb_pooling(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
+    let pool = node.op::<Pool>().filter(|_| cfg!(all(feature = "op-conv", feature = "op-pool")))?;
+    let layer = editor.sole_producer(node.input(0))?;
+    let weights = &editor.graph.tensor(layer.input(1))?.ty.shape;
+    let conv = layer.op::<Conv>().filter(|conv| conv.can_take(pool, weights))?;
+    editor.graph.origin = layer.origin.clone();
+    Some(vec![editor.add(conv.ending_in(conv.clamp, Some(pool.clone())), &layer.inputs)])
 }

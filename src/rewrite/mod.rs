@@ -22,7 +22,7 @@ pub(crate) fn optimize(graph: Graph, fuse: bool, context: &mut Context) -> Graph
             break;
         }
     }
-    let fusing: &[Rule] = &[simplify::fold, layers::cheapen, transposes::sink, layers::absorb];
+    let fusing: &[Rule] = &[simplify::fold, layers::cheapen, transposes::sink, layers::absorb, layers::absorb_pooling];
     for _ in 0..4 {
         if !(fuse && editor.pass(fusing)) {
             break;

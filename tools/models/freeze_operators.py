@@ -257,11 +257,17 @@ def layers() -> Iterator[Case]:
         floats(2, 3, 2, 1, 2),
     )
     yield call("MaxPoolV2", "input", ksize=[1, 2, 2, 1], strides=[1, 2, 1, 1], padding="SAME"), x
-    yield partial(tf.image.extract_patches, sizes=[1, 2, 2, 1], strides=[1, 3, 2, 1], rates=[1, 1, 2, 1], padding="SAME"), x
+    yield (
+        partial(tf.image.extract_patches, sizes=[1, 2, 2, 1], strides=[1, 3, 2, 1], rates=[1, 1, 2, 1], padding="SAME"),
+        x,
+    )
     wide = floats(3, 3, 17, 18) / 12
     for padding in ("SAME", "VALID"):
         # Large enough for Winograd's algorithm, with odd sides and channels.
-        yield lambda x, padding=padding: tf.nn.relu(tf.nn.conv2d(x, wide, 1, padding) + 1)[..., ::8], floats(2, 13, 12, 17)
+        yield (
+            lambda x, padding=padding: tf.nn.relu(tf.nn.conv2d(x, wide, 1, padding) + 1)[..., ::8],
+            floats(2, 13, 12, 17),
+        )
     yield partial(tf.nn.bias_add, bias=floats(4), data_format="NCHW"), x
     yield lambda x: v1.nn.fused_batch_norm(x, *vectors, is_training=False)[0], x
     yield lambda x: v1.nn.fused_batch_norm(x, floats(4), floats(4), data_format="NCHW"), x
@@ -269,6 +275,22 @@ def layers() -> Iterator[Case]:
     for name in ("ResizeBilinear", "ResizeNearestNeighbor"):
         for corners, centers in ((False, False), (True, False), (False, True)):
             yield call(name, "images", size=[7, 3], align_corners=corners, half_pixel_centers=centers), x[..., :1]
+
+
+def pooled_convolutions() -> Iterator[Case]:
+    """Max pooling that is fused into each kind of convolution, with windows that hang over the edges."""
+
+    def network(x: Any, layer: Callable[..., Any], shape: tuple[int, ...]) -> Any:
+        weights, results = tf.constant(floats(*shape) / 12), []
+        for window, padding in [(2, "SAME"), (2, "VALID"), ((3, 4), "SAME"), ((1, 3), "VALID")]:
+            pooled = tf.nn.max_pool2d(layer(x, weights, [1] * 4, padding) - 0.5, window, window, padding)
+            results.append((tf.nn.relu(pooled) if window == 2 else pooled * -2)[..., ::8])
+        return results
+
+    x = floats(2, 13, 12, 17)
+    yield partial(network, layer=tf.nn.conv2d, shape=(3, 3, 17, 18)), x
+    yield partial(network, layer=tf.nn.conv2d, shape=(2, 3, 17, 5)), x
+    yield partial(network, layer=tf.nn.depthwise_conv2d, shape=(3, 3, 17, 1)), x
 
 
 def recurrent() -> Iterator[Case]:
@@ -414,6 +436,7 @@ def main() -> None:
     freeze_jpeg(suite)
     v1.disable_control_flow_v2()
     freeze(suite, "frames.pb", [control_flow])
+    freeze(suite, "pooled.pb", [pooled_convolutions])
     suite.close()
 
 

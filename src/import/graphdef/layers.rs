@@ -8,7 +8,7 @@ use crate::{
     ops::{
         self,
         binary::Binary,
-        conv::Conv,
+        conv::{Conv, TransposedConv},
         image::{DecodeJpeg, Patches, Resize},
         matmul::MatMul,
         pad::{Pad, PadMode},
@@ -16,7 +16,6 @@ use crate::{
         reduce::{Reduce, Reduction},
         shape::Reshape,
         slice::{Frames, SwapLastAxes},
-        transposed_conv::TransposedConv,
         unary::Unary,
         window::{Padding, Sliding},
     },

@@ -7,13 +7,12 @@ use crate::{
     graph::{Operator, ValueId, to_size},
     ops::{
         binary::Binary,
-        conv::Conv,
+        conv::{Conv, TransposedConv},
         einsum,
         matmul::MatMul,
         pool::{Pool, Pooling},
         reduce::Reduction,
         slice::SwapLastAxes,
-        transposed_conv::TransposedConv,
         window::{Padding, Sliding},
     },
 };

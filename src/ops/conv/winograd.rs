@@ -2,27 +2,32 @@
 
 use std::sync::Arc;
 
-use super::{
-    gemm::{Packed, Rows, Target},
-    vector::{Clamp, read, splat, write},
-    window::{Padding, Sliding, Span, Windows},
-};
 use crate::{
     Result,
     graph::{Inputs, Prepared, TensorType},
+    ops::{
+        gemm::{Packed, Rows, Target},
+        vector::{Clamp, read, splat, write},
+        window::{Padding, Sliding, Span, Windows},
+    },
     simd::*,
 };
 
+/// The outputs of one tile.
+pub(super) const TILE: [usize; 2] = [2, 2];
 /// Tiles that are transformed, multiplied and transformed back while they are in the cache.
 const BLOCK: usize = 24;
 
-/// With fewer channels the transforms cost more than they save, and with fewer tiles or more channels the larger
-/// weights do.
-pub(super) fn pays(spans: &[Span], channels: usize, outputs: usize) -> bool {
-    let plain = |span: &Span| (span.kernel, span.stride, span.dilation) == (3, 1, 1);
-    matches!(spans, [rows, columns] if plain(rows) && plain(columns) && (rows.output / 2).saturating_mul(columns.output / 2) >= BLOCK)
-        && channels.min(outputs) >= 16
-        && channels.saturating_mul(outputs) <= 256 * 256
+/// With fewer channels the transforms cost more than they save, and with more the larger weights do.
+pub(super) fn suits(weights: &[usize], sliding: &Sliding) -> bool {
+    let &[3, 3, channels, outputs] = weights else { return false };
+    let plain = sliding.strides.iter().chain(&sliding.dilations).all(|&step| step == 1);
+    plain && channels.min(outputs) >= 16 && channels.saturating_mul(outputs) <= 256 * 256
+}
+
+/// Whether there are enough tiles to make up for the larger weights.
+pub(super) fn pays(spans: &[Span]) -> bool {
+    spans.iter().map(|span| span.output / 2).product::<usize>() >= BLOCK
 }
 
 /// One matrix for each of the 16 places of a tile, from weights `[3, 3, channels, outputs]`.
@@ -47,6 +52,8 @@ struct Tiles {
     channels: usize,
     outputs: usize,
     clamp: Clamp,
+    /// Whether a tile gives only the largest of its outputs.
+    pooled: bool,
 }
 
 /// Values from one place's matrix to the next. The extra line keeps them apart in the cache.
@@ -60,12 +67,16 @@ pub(super) fn prepare(
     output: TensorType,
     packed: Arc<Vec<Packed>>,
     clamp: Clamp,
+    pooled: bool,
 ) -> Result<Prepared> {
-    let padding =
-        Padding::Explicit(spans.iter().map(|span| (span.before, span.after + span.output as i64 % 2)).collect());
+    // An odd side takes one more input for its last tile, unless pooling drops that.
+    let amounts = spans.iter().zip(&output.shape[1..]).map(|(span, &size)| {
+        (span.before, span.after + i64::from(if pooled { 2 * size > span.output } else { size % 2 == 1 }))
+    });
+    let padding = Padding::Explicit(amounts.collect());
     let windows = Windows::new(inputs, &[4, 4], &Sliding { strides: vec![2, 2], padding, ..Sliding::default() })?;
     let (channels, outputs, padded) = (inputs.ty(0)?.last()?, output.last()?, windows.scratch());
-    let tiles = Tiles { windows, height: spans[0].output, width: spans[1].output, channels, outputs, clamp };
+    let tiles = Tiles { windows, height: spans[0].output, width: spans[1].output, channels, outputs, clamp, pooled };
     let prepared = Prepared::new(output, move |inputs, results| {
         let (to, scratch) = results.with_scratch::<f32, f32>(0);
         let (spread, scratch) = scratch.split_at_mut(16 * plane(channels));
@@ -94,6 +105,11 @@ fn collect_line<S: Isa>([a, b, c, d]: [Vector<S>; 4]) -> [Vector<S>; 2] {
     [a + b + c, b - c - d]
 }
 
+#[inline(always)]
+fn column_of<T: Copy, const N: usize>([a, b, c, d]: &[[T; N]; 4], column: usize) -> [T; 4] {
+    [a[column], b[column], c[column], d[column]]
+}
+
 /// The four vectors that lie `step` apart from `at` on.
 #[inline(always)]
 fn line<S: Isa>(simd: S, from: &[f32], at: usize, step: usize) -> [Vector<S>; 4] {
@@ -118,7 +134,7 @@ impl Tiles {
                 }
                 let to = to[tile * channels + channel..][..15 * plane(channels) + S::LANES].as_mut_ptr();
                 for column in 0..4 {
-                    let spread = spread_line::<S>([rows[0][column], rows[1][column], rows[2][column], rows[3][column]]);
+                    let spread = spread_line::<S>(column_of(&rows, column));
                     for (row, vector) in spread.into_iter().enumerate() {
                         // SAFETY: within the slice that was just taken.
                         unsafe { store::<S>(to.add((4 * row + column) * plane(channels)), vector) };
@@ -137,8 +153,8 @@ impl Tiles {
         bias: Option<&[f32]>,
         to: &mut [f32],
     ) {
-        let Self { height, width, outputs, clamp, .. } = *self;
-        let (down, across) = (height.div_ceil(2), width.div_ceil(2));
+        let Self { height, width, outputs, clamp, pooled, .. } = *self;
+        let (down, across) = (self.windows.shape[1], self.windows.shape[2]);
         for (index, tile) in tiles.enumerate() {
             let (image, top, left) = (tile / across / down, tile / across % down * 2, tile % across * 2);
             for channel in (0..outputs).step_by(S::LANES) {
@@ -152,14 +168,22 @@ impl Tiles {
                 if let Some(bias) = bias {
                     offset = read(simd, bias, channel);
                 }
+                let mut largest = splat(simd, f32::NEG_INFINITY);
                 for column in 0..2 {
-                    let sums = collect_line::<S>([rows[0][column], rows[1][column], rows[2][column], rows[3][column]]);
+                    let sums = collect_line::<S>(column_of(&rows, column));
                     for (row, sum) in sums.into_iter().enumerate() {
-                        if top + row < height && left + column < width {
+                        if top + row >= height || left + column >= width {
+                            continue;
+                        } else if pooled {
+                            largest = sum.max(largest);
+                        } else {
                             let pixel = (image * height + top + row) * width + left + column;
                             write::<S>(to, pixel * outputs + channel, clamp.apply(simd, sum + offset));
                         }
                     }
+                }
+                if pooled {
+                    write::<S>(to, tile * outputs + channel, clamp.apply(simd, largest + offset));
                 }
             }
         }

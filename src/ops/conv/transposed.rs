@@ -1,17 +1,17 @@
 //! Transposed convolutions, channels last.
 
-use super::{
-    cache::Cache,
-    conv::Conv,
-    copy::{for_each_index, strides},
-    gemm::{Packed, Rows, Target},
-    matmul::check_bias,
-    window::{Padding, Sliding, Span},
-};
+use super::Conv;
 use crate::{
     Result,
     error::{ensure, invalid},
     graph::{Inputs, Operator, Prepared, Tensor, to_size, volume},
+    ops::{
+        cache::Cache,
+        copy::{for_each_index, strides},
+        gemm::{Packed, Rows, Target},
+        matmul::check_bias,
+        window::{Padding, Sliding, Span},
+    },
 };
 
 /// Inputs: `[batch, spatial…, channels]`, weights `[kernel…, outputs of a group, channels]`, a bias?, and the

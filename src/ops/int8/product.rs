@@ -95,15 +95,19 @@ impl Cut {
             let (step, padded) = (layout.group * PANEL, self.run.next_multiple_of(layout.group));
             let size = self.taps * padded * PANEL;
             let mut packed = vec![0; panels.len() * parts * size];
+            let mut rest = Vec::new();
             for (panel, lane, channel) in lanes {
-                let places: Vec<_> = (0..layout.group).map(|k| (layout.place)(k, lane)).collect();
-                let places = (0..size).step_by(step).flat_map(|first| places.iter().map(move |place| first + place));
-                let used = places.zip((0..padded).cycle()).filter(|&(_, k)| k < self.run);
-                for ((place, _), mut weight) in used.zip(of(channel)) {
-                    for part in 0..parts {
-                        let share = weight.clamp(-128, 127);
-                        packed[(panel * parts + part) * size + place] = share as i8;
-                        weight -= share;
+                rest.clear();
+                rest.extend(of(channel));
+                let taps = packed[panel * parts * size..][..parts * size].chunks_exact_mut(padded * PANEL);
+                for (index, to) in taps.enumerate() {
+                    let weights = &mut rest[index % self.taps * self.run..][..self.run];
+                    for k in 0..layout.group.min(self.run) {
+                        let slots = to[(layout.place)(k, lane)..].iter_mut().step_by(step);
+                        for (slot, weight) in slots.zip(weights[k..].iter_mut().step_by(layout.group)) {
+                            *slot = (*weight).clamp(-128, 127) as i8;
+                            *weight -= i16::from(*slot);
+                        }
                     }
                 }
             }

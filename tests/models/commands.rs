@@ -92,17 +92,24 @@ fn inspect_describes_a_model_even_if_it_cannot_run() {
     assert_eq!((&report["inputs"][0]["name"], &report["unsupported"]), (&json!("wav"), &json!([])));
     assert_eq!(report["outputs"][0]["shape"], json!([null, null]));
 
-    fs::write(
-        folder.join("odd.pb"),
-        Builder::default().input("x\x1b[2J", FLOAT, &[-1]).op("y", "Zeta", &["x\x1b[2J"]).0,
-    )
-    .unwrap();
+    fs::write(folder.join("odd.pb"), Builder::default().input("x", FLOAT, &[-1]).op("y", "Zeta", &["x"]).0).unwrap();
     let printed = melwright(folder, "inspect odd.pb").unwrap();
-    assert!(
-        printed.contains("Zeta at `y`") && printed.contains("float32 [?]") && !printed.contains('\x1b'),
-        "{printed}"
-    );
+    assert!(printed.contains("Zeta at `y`") && printed.contains("float32 [?]"), "{printed}");
     assert!(melwright(folder, "inspect odd.pb --cargo-features").unwrap_err().contains("Zeta"));
+}
+
+#[test]
+fn a_name_stays_text() {
+    let (folder, name) = (tempfile::tempdir().unwrap(), "x\x1b[2J\r\nOutputs\"");
+    let folder = folder.path();
+    fs::write(folder.join("odd.pb"), Builder::default().constant(name, INT32, &[], &[1]).0).unwrap();
+    for line in ["inspect odd.pb", "run odd.pb", "run odd.pb --output x=x.npy"] {
+        let printed = melwright(folder, line).unwrap_or_else(|message| message);
+        assert!(printed.contains(r"x\u{1b}[2J\r") && !printed.contains(['\x1b', '\r']), "{printed}");
+    }
+    assert_eq!(melwright(folder, "inspect odd.pb").unwrap().matches("\nOutputs").count(), 1);
+    let report: Value = serde_json::from_str(&melwright(folder, "inspect odd.pb --json").unwrap()).unwrap();
+    assert_eq!(report["outputs"][0]["name"], name);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    fmt::Display,
     io::{self, Write},
     path::PathBuf,
 };
@@ -10,7 +11,7 @@ use anyhow::{Result, ensure};
 use melwright::{Inspection, ModelOptions, TensorInfo};
 use serde_json::{Value, json};
 
-use crate::output::printable;
+use crate::run::one_line;
 
 /// Describe a model: its inputs, outputs, operators and front ends, and whatever is unsupported
 #[derive(clap::Args)]
@@ -41,14 +42,15 @@ pub fn run(args: Args) -> Result<()> {
     for (index, path) in args.models.iter().enumerate() {
         let model = options.inspect_file(path)?;
         if args.cargo_features {
-            let problems: Vec<_> = model.unsupported.iter().map(|problem| format!("\n  {problem}")).collect();
+            let problems: Vec<_> =
+                model.unsupported.iter().map(|problem| format!("\n  {}", one_line(problem))).collect();
             ensure!(problems.is_empty(), "no build can run {}:{}", path.display(), problems.concat());
             features.extend(model.cargo_features);
         } else if args.json {
             writeln!(out, "{}", to_json(&model))?;
         } else {
             let gap = if index > 0 { "\n" } else { "" };
-            writeln!(out, "{gap}{}", printable(&format!("{}: {}", path.display(), to_text(&model))))?;
+            writeln!(out, "{gap}{}: {}", one_line(path.display()), to_text(&model))?;
         }
     }
     if args.cargo_features {
@@ -58,8 +60,8 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn to_text(model: &Inspection) -> String {
-    fn section(title: &str, lines: impl IntoIterator<Item = impl ToString>) -> String {
-        let lines: String = lines.into_iter().map(|line| format!("\n  {}", line.to_string())).collect();
+    fn section(title: &str, lines: impl IntoIterator<Item = impl Display>) -> String {
+        let lines: String = lines.into_iter().map(|line| format!("\n  {}", one_line(line))).collect();
         format!("\n{title}:{}", if lines.is_empty() { " none" } else { &lines })
     }
     let counts: Vec<_> = model.operators.iter().map(|(operator, count)| format!("{operator} ×{count}")).collect();

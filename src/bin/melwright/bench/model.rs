@@ -11,12 +11,9 @@ use anyhow::Result;
 use melwright::{OperatorTime, Session, bench::Timing};
 use serde_json::{Value, json};
 
-use crate::{
-    output::printable,
-    run::{
-        Tuning, start,
-        tensors::{Binding, binding},
-    },
+use crate::run::{
+    Tuning, one_line, start,
+    tensors::{Binding, binding},
 };
 
 /// The flags that go with `--model`.
@@ -75,7 +72,7 @@ pub fn run(model: &Path, args: Args, json: bool) -> Result<()> {
     let total: f64 = lines.iter().map(|line| line.time.as_secs_f64()).sum();
     for OperatorTime { operator, calls, time, .. } in &lines {
         let (micros, share) = (time.as_secs_f64() * 1e6, time.as_secs_f64() / total * 100.0);
-        writeln!(out, "{micros:10.1} µs {share:5.1}% {calls:6} calls  {}", printable(operator))?;
+        writeln!(out, "{micros:10.1} µs {share:5.1}% {calls:6} calls  {}", one_line(operator))?;
     }
     Ok(())
 }

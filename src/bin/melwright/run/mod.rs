@@ -3,6 +3,7 @@
 pub mod tensors;
 
 use std::{
+    fmt::Display,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -43,6 +44,11 @@ pub struct Tuning {
     loop_limit: Option<u64>,
 }
 
+/// Text with a model's names in it, which can then neither steer the terminal nor pass for another line.
+pub fn one_line(text: impl Display) -> String {
+    printable(&text.to_string().replace('\n', "\\n"))
+}
+
 /// Loads a model, and gives a session with its inputs set.
 pub fn start(model: &Path, inputs: &[Binding], outputs: Vec<String>, tuning: &Tuning) -> Result<Session> {
     let mut options =
@@ -72,7 +78,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.outputs.is_empty() {
         for output in session.model().outputs() {
             let tensor = session.output(&output.name)?;
-            let (name, data_type, shape) = (printable(&output.name), tensor.data_type(), tensor.shape());
+            let (name, data_type, shape) = (one_line(&output.name), tensor.data_type(), tensor.shape());
             writeln!(io::stdout(), "{name}: {data_type} {shape:?}\n{}", tensors::show(tensor)?)?;
         }
     }

@@ -28,6 +28,7 @@ pub(crate) struct Loop {
 
 fn check_subgraph(graph: &Graph) -> Result<()> {
     ensure!(!graph.outputs.contains(&ValueId::NONE), "a subgraph lacks one of its outputs");
+    graph.check_size()?;
     if graph.depth() >= MAX_DEPTH {
         return Err(over_limit!("loops and branches nest past the limit of {MAX_DEPTH} levels"));
     }

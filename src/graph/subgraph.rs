@@ -2,8 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Graph, Node, Role, ValueId};
-use crate::{Result, error::ensure};
+use super::{Graph, MAX_VALUES, Node, Role, ValueId};
+use crate::{
+    Result,
+    error::{ensure, over_limit},
+};
 
 /// A subgraph whose inputs are its parameters, followed by the values that it uses from the graph around it.
 pub(crate) struct Closure {
@@ -75,6 +78,18 @@ impl Graph {
             self.nodes.push(Node { op: node.op.clone(), inputs, outputs, origin: node.origin.clone() });
         }
         Ok(other.outputs.iter().map(|id| outer[id.index()]).collect())
+    }
+
+    /// An error if there are too many nodes. Subgraphs can be shared, and each counts wherever it is used.
+    pub(crate) fn check_size(&self) -> Result<()> {
+        fn take_room(graph: &Graph, room: usize) -> Option<usize> {
+            let mut subgraphs = graph.nodes.iter().flat_map(|node| node.op.subgraphs());
+            subgraphs.try_fold(room.checked_sub(graph.nodes.len())?, |room, subgraph| take_room(subgraph, room))
+        }
+        self.check_room(0)?;
+        take_room(self, MAX_VALUES)
+            .map(drop)
+            .ok_or_else(|| over_limit!("the graph is past the limit of {MAX_VALUES} nodes"))
     }
 
     /// How many levels of subgraphs lie within this graph.

@@ -7,6 +7,8 @@ mod emit;
 mod graphdef;
 #[cfg(feature = "onnx")]
 mod onnx;
+#[cfg(any(feature = "graphdef", feature = "onnx"))]
+mod protobuf;
 mod table;
 #[cfg(feature = "tflite")]
 mod tflite;
@@ -15,10 +17,10 @@ mod widen;
 
 use std::path::Path;
 
-#[allow(unused_imports)]
-pub(crate) use table::{
-    Entry, Refused, begin_node, listing, missing_feature, operators, refuse, refuse_input, require,
-};
+#[cfg(test)]
+use table::listing;
+#[allow(unused_imports, reason = "each format uses some of them")]
+pub(crate) use table::{Entry, Refused, begin_node, missing_feature, operators, refuse, refuse_input, require};
 
 use crate::{
     Result,

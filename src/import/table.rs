@@ -58,6 +58,7 @@ pub(crate) fn begin_node<T: Copy>(graph: &mut Graph, table: &[Entry<T>], name: &
 }
 
 /// Each operator of a table, with its feature.
+#[cfg(test)]
 pub(crate) fn listing<T>(table: &[Entry<T>]) -> Vec<(&'static str, Option<&'static str>)> {
     table.iter().flat_map(|entry| entry.names.split(' ').map(|name| (name, entry.feature))).collect()
 }

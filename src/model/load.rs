@@ -34,7 +34,7 @@ impl Loading {
     pub(super) fn new(source: Source, options: &ModelOptions) -> Result<Self> {
         let format = Format::of(source.bytes)?;
         let Imported { graph, tensors, variables, initializer, labels, sample_rate } = format.import(source)?;
-        graph.check_room(0)?;
+        graph.check_size()?;
         let Cut { graph, inputs, mut outputs } = Cut::new(graph, &tensors, options)?;
         let (inputs, declared): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
         let (mut problems, mut census) = (Problems::default(), Census::default());

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Result,
     error::{ensure, invalid},
-    graph::{Inputs, Operator, Outputs, Prepared, Tensor, elements_mut},
+    graph::{Inputs, Operator, Outputs, Prepared, Tensor, elements_mut, volume},
     simd::*,
 };
 
@@ -129,7 +129,7 @@ impl Operator for Recurrent {
             });
             weights.iter().enumerate().try_for_each(|(side, weights)| sizes.run(side, weights, inputs, outputs))
         });
-        Ok(prepared?.scratch::<f32>((batch * ((steps + 1) * gates + 3)).saturating_mul(padded)))
+        Ok(prepared?.scratch::<f32>(volume(&[batch, (steps + 1) * gates + 3, padded])))
     }
 }
 

@@ -60,6 +60,48 @@ fn a_long_chain_needs_no_deep_stack() {
     assert_eq!(session.output("n50000").unwrap().values::<f32>().unwrap(), [3.0]);
 }
 
+#[test]
+fn a_wide_graph_keeps_all_its_branches_apart() {
+    let (mut graph, mut names) = (Builder::default().input("x", INT32, &[]), Vec::new());
+    for index in 0..1000 {
+        let [step, sum] = ["step", "sum"].map(|name| format!("{name}{index}"));
+        graph = graph.constant(&step, INT32, &[], &[index]).op(&sum, "Add", &["x", &step]);
+        names.push(sum);
+    }
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let mut session = Model::from_bytes(&graph.op("all", "Pack", &names).op("y", "Neg", &["all"]).0).unwrap().session();
+    session.set_input("x", &[], &[5]).unwrap();
+    session.run().unwrap();
+    assert_eq!(session.output("y").unwrap().values::<i32>().unwrap(), Vec::from_iter((5..1005).map(|sum| -sum)));
+}
+
+#[test]
+fn a_file_of_countless_empty_nodes_is_refused_before_it_is_decoded() {
+    let nodes = [0x0a, 0].repeat(1 << 22);
+    let onnx = [&[0x08, 9, 0x3a, 0x80, 0x80, 0x80, 4], &nodes[..]].concat();
+    for file in [nodes, onnx] {
+        assert_error(Model::from_bytes(&file), ErrorKind::Limit, &["limit of 3000000"]);
+    }
+}
+
+/// A loop's condition is computed before it and within it, so each level doubles the nodes.
+#[test]
+fn loops_within_the_conditions_of_loops_cannot_unfold_without_bound() {
+    let mut graph = Builder::default().input("merge0", INT32, &[]).constant("exit31", BOOL, &[], &[0]);
+    for level in 1..=30 {
+        let [enter, merge, condition, switch, next, exit] =
+            ["enter", "merge", "condition", "switch", "next", "exit"].map(|name| format!("{name}{level}"));
+        graph = graph
+            .node(&enter, "Enter", &[&format!("merge{}", level - 1)], &[("frame_name", text(&enter))])
+            .op(&merge, "Merge", &[&enter, &next])
+            .op(&condition, "LoopCond", &[&format!("exit{}", level + 1)])
+            .op(&switch, "Switch", &[&merge, &condition])
+            .op(&next, "NextIteration", &[&format!("{switch}:1")])
+            .op(&exit, "Exit", &[&switch]);
+    }
+    assert_error(Model::from_bytes(&graph.0), ErrorKind::Limit, &["limit of 1000000 nodes"]);
+}
+
 /// A panic fails the test. Some damage goes unnoticed and some does not, which shows that both paths are taken.
 #[test]
 fn random_damage_gives_a_result_or_an_error() {

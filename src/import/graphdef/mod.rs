@@ -27,6 +27,7 @@ use crate::{
 };
 
 pub(super) fn import(source: Source) -> Result<Imported> {
+    super::protobuf::check_size(source.bytes)?;
     let file = GraphDef::decode(source.bytes).map_err(|error| {
         invalid!(
             "the file is cut short, damaged, or no frozen graph (a checkpoint's .meta must be frozen first): {error}"
@@ -84,6 +85,7 @@ fn likely_outputs(scope: &Scope, graph: &Graph) -> Vec<ValueId> {
 /// Translates a TensorFlow node that a TFLite model holds as a Flex operator. The caller has begun the node.
 #[cfg(feature = "tflite")]
 pub(super) fn flex(graph: &mut Graph, node_def: &[u8], inputs: &[ValueId], outputs: usize) -> Result<Vec<ValueId>> {
+    super::protobuf::check_size(node_def)?;
     let node = NodeDef::decode(node_def).map_err(|error| invalid!("its TensorFlow node is damaged: {error}"))?;
     let mut origin = crate::graph::Origin::clone(&graph.origin);
     let translate = super::begin_node(graph, table::TABLE, "", &node.op);

@@ -28,6 +28,7 @@ use crate::{
 };
 
 pub(super) fn import(source: Source) -> Result<Imported> {
+    super::protobuf::check_size(source.bytes)?;
     let model = ModelProto::decode(Bytes::copy_from_slice(source.bytes));
     let model = model.map_err(|error| invalid!("the ONNX file is damaged or cut short: {error}"))?;
     let proto =

@@ -96,12 +96,11 @@ impl Frame {
         let mut next = 0;
         while let Some(step) = self.steps.get(next) {
             let node = step.node;
-            let outcome =
-                match step.assumptions_hold(&self.slots, &self.pool.buffers) || self.prepare_again(next, context) {
-                    true => self.execute(next, context),
-                    false => Ok(self.forget_from(node)),
-                };
-            outcome.map_err(|error| error.within(&self.graph.nodes[node].origin))?;
+            if !(step.assumptions_hold(&self.slots, &self.pool.buffers) || self.prepare_again(next, context)) {
+                self.forget_from(node);
+                break;
+            }
+            self.execute(next, context).map_err(|error| error.within(&self.graph.nodes[node].origin))?;
             next += 1;
         }
         if self.planned < self.graph.nodes.len() { self.plan_rest(context) } else { Ok(()) }

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::Result;
 
 /// Keeps the values made for the last few keys.
-pub(crate) struct Cache<K, V>(Arc<Mutex<Vec<(K, Arc<V>)>>>);
+pub(crate) struct Cache<K, V>(Arc<Mutex<Entries<K, V>>>);
+
+type Entries<K, V> = Vec<(K, Arc<V>)>;
 
 impl<K: PartialEq, V> Cache<K, V> {
     const CAPACITY: usize = 4;

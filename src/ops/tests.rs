@@ -72,14 +72,15 @@ fn depthwise_windows_equal_a_plain_loop() {
 /// By Simpson's rule, from its definition.
 fn erf(x: f64) -> f64 {
     let end = x.clamp(-6.0, 6.0);
-    let weight = |step: u32| if step % 600 == 0 { 1.0 } else { f64::from(2 + step % 2 * 2) };
+    let weight = |step: u32| if step.is_multiple_of(600) { 1.0 } else { f64::from(2 + step % 2 * 2) };
     let sum: f64 = (0..=600).map(|step| weight(step) * (-(end * f64::from(step) / 600.0).powi(2)).exp()).sum();
     sum * end / 1800.0 * std::f64::consts::FRAC_2_SQRT_PI
 }
 
 #[test]
 fn activations_are_within_a_millionth_and_keep_nan() {
-    let functions: [(Unary, fn(f64) -> f64); 7] = [
+    type Exact = fn(f64) -> f64;
+    let functions: [(Unary, Exact); 7] = [
         (Unary::Sigmoid, |x| 1.0 / (1.0 + (-x).exp())),
         (Unary::Tanh, f64::tanh),
         (Unary::Erf, erf),

@@ -21,6 +21,9 @@ const MAX_STAGES: usize = 32;
 const MAX_SECTION_NODES: usize = 16;
 const MAX_DCT_INPUTS: usize = 512;
 
+/// What some nodes compute, from their input and their output.
+type Judge<'a, T> = &'a dyn Fn(&[f32], &[f32]) -> Option<T>;
+
 /// What has been taken over so far. Its result is frames of `bins` values, one after another, in any shape.
 pub(super) struct Chain {
     pub stages: Vec<Stage>,
@@ -107,7 +110,7 @@ impl Chain {
         survey: &Survey,
         section: &Section,
         value: fn(usize) -> f32,
-        judge: &dyn Fn(&[f32], &[f32]) -> Option<T>,
+        judge: Judge<T>,
     ) -> Option<T> {
         (survey.dtype(section.result)? == DataType::F32).then_some(())?;
         agreed(survey.reaching(self.result).filter(|(probe, _)| probe.ty(section.result).is_some()).map(

@@ -3,7 +3,7 @@
 //! Their nodes are first translated like any others, each marked with the region that it lies in. When a loop or a
 //! branch is complete, the nodes of its region are copied into a subgraph, and the originals are pruned later.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
 use super::{
     proto::NodeDef,
@@ -27,6 +27,15 @@ struct Region {
     depth: usize,
     /// For a side of a branch: its condition, and the region of its false side, which that of the true side follows.
     branch: Option<(ValueId, usize)>,
+}
+
+/// A branch's `Merge`, in the order of closing: the deepest first, and those of one branch together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn {
+    depth: usize,
+    /// The region of the false side.
+    no: usize,
+    merge: usize,
 }
 
 /// A loop variable, by its nodes.
@@ -255,11 +264,18 @@ impl Scope<'_> {
         (links.map(|link| self.regions.of(link)) == [no, no + 1]).then(|| (no, links.map(|link| self.value(link))))
     }
 
+    /// Where a branch's `Merge` stands among those that are ready.
+    pub(super) fn turn_of(&self, merge: usize) -> Turn {
+        let no = self.sides(merge).map_or(ROOT, |(no, _)| no);
+        Turn { depth: self.regions.all[no].depth, no, merge }
+    }
+
     /// Takes the merges of the innermost branch from among those that are ready, and makes one node of them.
-    pub(super) fn close_branch(&mut self, graph: &mut Graph, ready: &mut Vec<usize>) -> Vec<usize> {
-        let side_of = |&merge: &usize| self.sides(merge).map_or(ROOT, |(no, _)| no);
-        let no = self.regions.deepest(ready.iter().map(side_of));
-        let merges: Vec<_> = ready.extract_if(.., |merge| side_of(merge) == no).collect();
+    pub(super) fn close_branch(&mut self, graph: &mut Graph, ready: &mut BinaryHeap<Turn>) -> Vec<usize> {
+        let (no, mut merges) = (ready.peek().map_or(ROOT, |turn| turn.no), Vec::new());
+        while ready.peek().is_some_and(|turn| turn.no == no) {
+            merges.extend(ready.pop().map(|turn| turn.merge));
+        }
         let (first, Region { parent, branch, .. }) = (graph.nodes.len(), self.regions.all[no]);
         let results = begin_node(graph, TABLE, &self.nodes[merges[0]].name, "Merge").and_then(|_| {
             let (condition, _) =

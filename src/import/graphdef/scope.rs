@@ -110,11 +110,11 @@ impl<'a> Scope<'a> {
         }
         let mut ready: BinaryHeap<_> = (0..count).filter(|&task| waiting[task] == 0).map(Reverse).collect();
         // The merges of one branch become one node, so they wait until nothing else is ready.
-        let mut merges = Vec::new();
+        let mut merges = BinaryHeap::new();
         loop {
             let done = match ready.pop() {
                 Some(Reverse(task)) if self.ends_branch(task) => {
-                    merges.push(task);
+                    merges.push(self.turn_of(task));
                     continue;
                 }
                 Some(Reverse(task)) if task >= self.nodes.len() => {

@@ -283,7 +283,7 @@ def pooled_convolutions() -> Iterator[Case]:
     def network(x: Any, layer: Callable[..., Any], shape: tuple[int, ...]) -> Any:
         weights, results = tf.constant(floats(*shape) / 12), []
         for window, padding in [(2, "SAME"), (2, "VALID"), ((3, 4), "SAME"), ((1, 3), "VALID")]:
-            pooled = tf.nn.max_pool2d(layer(x, weights, [1] * 4, padding) - 0.5, window, window, padding)
+            pooled = tf.nn.max_pool2d(layer(x, weights, [1] * 4, padding) - 0.1, window, window, padding)
             results.append((tf.nn.relu(pooled) if window == 2 else pooled * -2)[..., ::8])
         return results
 

@@ -44,7 +44,17 @@ fn tuned_lengths(longest: usize) -> impl Iterator<Item = usize> {
 
 #[test]
 fn every_length_matches_the_definition_and_inverts() {
-    for length in (1..=1024).chain(tuned_lengths(8192).filter(|&length| length > 1024)) {
+    match_the_definition_and_invert((1..=1024).chain(tuned_lengths(8192).filter(|&length| length > 1024)));
+}
+
+/// Few enough for an emulator.
+#[test]
+fn the_usual_lengths_match_the_definition_and_invert() {
+    match_the_definition_and_invert(tuned_lengths(512).chain([960, 1024, 2048]));
+}
+
+fn match_the_definition_and_invert(lengths: impl Iterator<Item = usize>) {
+    for length in lengths {
         let (fft, samples) = (RealFft::new(length).unwrap(), noise(length));
         let want = exact(&samples, length);
         on_every_path(|| {

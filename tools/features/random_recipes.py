@@ -61,7 +61,7 @@ class Generator:
 
     def librosa(self) -> list[Json]:
         stft = self.framing()
-        numbers = [round(self.random.random(), 3) for _ in range(stft.get("win_length", stft["n_fft"]))]
+        numbers = [round(self.random.random(), 3) for _ in range(stft.get("win_length") or stft["n_fft"])]
         modes = ["constant", "reflect", "reflect", "symmetric", "edge", "linear_ramp"]
         stft |= self.some(window=[*SCIPY_WINDOWS, 5.0, numbers], center=[True, False], pad_mode=modes)
         mel = {"sr": self.rate, **self.edges("fmin", "fmax"), **self.some(n_mels=[13, 40, 80], htk=[True])}

@@ -42,6 +42,11 @@ class SilentRecord {
 
     companion object {
         val released = Semaphore(0)
+
+        /** AudioRecord's constructor refuses the zero that this would give if it were left out. */
+        @JvmStatic
+        @Implementation
+        fun getChannelMaskFromLegacyConfig(config: Int, allowLegacy: Boolean) = config
     }
 }
 
@@ -57,9 +62,7 @@ class ScreensTest {
         press("$label…")
         val file = Uri.parse("content://files/$label")
         shadowOf(contentResolver).registerInputStream(file, content.inputStream())
-        val asked = shadowOf(this).nextStartedActivityForResult
-        javaClass.getMethod("onActivityResult", Int::class.java, Int::class.java, Intent::class.java)
-            .invoke(this, asked.requestCode, Activity.RESULT_OK, Intent().setData(file))
+        shadowOf(this).receiveResult(shadowOf(this).nextStartedActivity, Activity.RESULT_OK, Intent().setData(file))
     }
 
     private fun Activity.awaitLog(words: String) {

@@ -53,8 +53,8 @@ run_gradle() {
   hash javac 2>/dev/null || debian_packages default-jdk-headless
   prefix=$(conda_package gradle 9.3.1)
   "$prefix/bin/gradle" --console=plain --quiet --project-cache-dir "$root/target/gradle/cache" \
-    -Dorg.gradle.daemon.idletimeout=600000 \
-    -Dorg.gradle.jvmargs='-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1' -Pkotlin.incremental=false \
+    -Dorg.gradle.daemon.idletimeout=600000 -Pkotlin.incremental=false \
+    -Dorg.gradle.jvmargs='-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m' \
     -Pkotlin.compiler.execution.strategy=in-process -Pkotlin.project.persistent.dir="$root/target/gradle/kotlin" "$@"
 }
 

@@ -62,6 +62,10 @@ pub(super) fn feed<T: Sample>(
     if start > 0 {
         enqueue(links, progress, &values[..context * width], out)?;
         drain(links, progress, None, out, Urgency::Groups)?;
+        // Wrapped padding never uses them up.
+        if step.oldest_needed(progress[0].done) < start {
+            return enqueue(links, progress, &values[context * width..], out);
+        }
     }
     let lying = Rows { values, width, start, count: values.len() / width };
     drain(links, progress, Some(&lying), out, Urgency::Groups)?;

@@ -104,7 +104,7 @@ fn random_recipes_stream() {
         let recipe = try_recipe(&random_steps(&mut random)).unwrap();
         let rate = [16_000, 16_000, 16_000, 8000, 44_100, 48_000][seed % 6];
         let Ok(spectrogram) = Spectrogram::with_source_rate(&recipe, rate) else { continue };
-        for length in [random.usize(..4), random.usize(..400), random.usize(..7000)] {
+        for length in [random.usize(..4), random.usize(..400), random.usize(..7000) + seed % 3 * 4000] {
             let mut samples = noise(length, seed as u64);
             if seed % 5 == 0 && length > 0 {
                 samples[random.usize(..length)] = f32::NAN;
@@ -114,6 +114,18 @@ fn random_recipes_stream() {
         }
     }
     assert!(checked > 1300);
+}
+
+/// Long enough that the step before lends its input, which wrapped padding must keep from its start.
+#[test]
+fn wrapped_padding_keeps_all_of_a_long_clip() {
+    let mel = r#""call": "torchaudio.transforms.MelSpectrogram", "n_mels": 20, "pad_mode": "circular""#;
+    let samples = noise(30_000, 3);
+    let padded = [&[0.0; 5], &samples[..], &[0.0; 5]].concat();
+    let want = plan(&format!("{{{mel}}}")).compute(&padded).unwrap();
+    assert_eq!(plan(&format!(r#"{{{mel}, "pad": 5}}"#)).compute(&samples).unwrap(), want);
+    let trimmed = plan(&format!(r#"{{"call": "pad_or_trim", "length": 30010}}, {{{mel}}}"#));
+    assert_eq!(trimmed.compute(&padded[..30_005]).unwrap(), want);
 }
 
 #[test]

@@ -154,7 +154,7 @@ class Generator:
         steps = self.pick(self.tensorflow, self.librosa, self.torchaudio, self.kaldi)()
         steps = self.whisper() if self.random.random() < 0.06 else steps
         # melwright refuses most of these on complex frames.
-        is_complex = steps[-1]["call"].endswith("stft") or steps[-1].get("power", 1) is None
+        is_complex = steps[-1]["call"].endswith(("stft", "keep_bins")) or steps[-1].get("power", 1) is None
         if self.random.random() < 0.35:
             steps += [{"call": "abs"}] * is_complex + [self.after()]
         return {"sample_rate": self.rate, "steps": steps}

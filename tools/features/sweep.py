@@ -45,6 +45,9 @@ def ours(binary: str, recipe: Json, samples: Any, folder: Path) -> Any:
 def error_of(got: Any, expected: Any) -> float:
     if got.shape != expected.shape and (got.size or expected.size):
         return np.inf
+    # The deltas of a constant are exactly 0 in melwright, and float64 rounding noise in SciPy.
+    if not got.any() and np.abs(expected).max(initial=0) < 1e-12:
+        return 0.0
     finite = np.isfinite(expected)
     if not expected.size or not np.array_equal(finite, np.isfinite(got)):
         return np.inf if expected.size else 0.0
@@ -60,7 +63,9 @@ def main(binary: str, count: str = "400", first_seed: str = "0") -> None:
             got = ours(binary, recipe, samples, Path(folder))
         try:
             expected = reference.run(recipe, samples.astype(np.float32) / 32768)
-        except Exception as raised:  # noqa: BLE001 - each framework has its own kinds
+        except (ImportError, OSError):
+            raise
+        except Exception as raised:  # each framework has its own kinds
             expected = repr(raised)[:150]
         if isinstance(got, str) or isinstance(expected, str):
             sides = [side if isinstance(side, str) else str(side.shape) for side in (got, expected)]

@@ -167,7 +167,9 @@ impl Melspectrogram {
         ensure!(0.0 <= fmin && fmin < fmax, "fmin must be from 0 to below fmax, which is {fmax}");
         let scale = if self.htk { MelScale::Htk } else { MelScale::Slaney };
         let corners = scale.corners(fmin, fmax, size("n_mels", self.n_mels, limits::BANDS)?);
-        let hertz: Vec<_> = (0..bins).map(|bin| bin as f64 * sr / fft_length.max(1) as f64).collect();
+        // Rounded as numpy's rfftfreq is: a norm of 0 counts a weight of 1e-16 like any other.
+        let spacing = (fft_length.max(1) as f64 * sr.recip()).recip();
+        let hertz: Vec<_> = (0..bins).map(|bin| bin as f64 * spacing).collect();
         let mut bank = triangles(&hertz, &corners)?;
         if let Some(norm) = self.norm {
             norm.apply(&mut bank, &corners);

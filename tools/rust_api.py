@@ -11,8 +11,12 @@ AUTOMATIC = re.compile(r"impl(<.*?>)? (Send|Sync) for ")
 
 
 def declarations(markup: str) -> list[str]:
-    found = (re.sub(r"<summary.*?</summary>|<.*?>", "", item or member) for item, member in DECLARATION.findall(markup))
-    return [" ".join(html.unescape(text).split()) for text in found]
+    lines = []
+    for item, member in DECLARATION.findall(markup):
+        text = html.unescape(re.sub(r"<summary.*?</summary>|<.*?>|ⓘ", "", item or member))
+        # A line for each field, so that adding one changes no other line.
+        lines += text.splitlines() if "pub struct" in text or "pub enum" in text else [text]
+    return [" ".join(line.split()) for line in lines if line != "}"]
 
 
 def main() -> None:
@@ -25,7 +29,7 @@ def main() -> None:
         lines += [line for line in declarations(traits) if line.startswith("impl")]
         lines += [line for line in declarations(automatic) if AUTOMATIC.match(line)]
         path = "::".join([*page.relative_to(folder).parent.parts, page.name.split(".")[1]])
-        for line in lines:
+        for line in dict.fromkeys(line.rstrip(",") for line in lines):
             print(f"{path}: {line}")
 
 

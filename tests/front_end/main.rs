@@ -2,6 +2,8 @@
 #![cfg(feature = "cli")]
 
 mod allocation;
+#[path = "../common/allocations.rs"]
+mod allocations;
 mod audio;
 mod commands;
 mod frameworks;

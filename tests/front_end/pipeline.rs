@@ -2,7 +2,7 @@
 
 use melwright::{ErrorKind, Model, ModelOptions, Pipeline, PipelineSettings, Prediction, Sample};
 
-use crate::{allocation::allocations, assert_error, error, fixture, in_project, noise, plan, speech};
+use crate::{allocations::allocations, assert_error, error, fixture, in_project, noise, plan, speech};
 
 fn gru() -> Model {
     Model::from_file(fixture("pipeline/stateful_gru.pb")).unwrap()

@@ -1,6 +1,8 @@
 //! Loading and running models.
 #![cfg(feature = "cli")]
 
+#[path = "../common/allocations.rs"]
+mod allocations;
 mod builder;
 mod commands;
 mod errors;

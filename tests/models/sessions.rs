@@ -1,36 +1,8 @@
 //! What a session promises: the same answer on any thread, and no allocation while shapes stay the same.
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-};
-
 use melwright::{Model, ModelOptions};
 
-use crate::{SPOKEN, clip, digits, fixture};
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promises.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+use crate::{SPOKEN, allocations::allocations, clip, digits, fixture};
 
 #[test]
 fn later_runs_do_not_allocate() {
@@ -38,11 +10,11 @@ fn later_runs_do_not_allocate() {
     for (name, fuse) in names.into_iter().flat_map(|name| [(name, true), (name, false)]) {
         let mut session = ModelOptions::new().fuse(fuse).load_file(fixture(&format!("{name}.pb"))).unwrap().session();
         let mut run = |level: f32| {
-            let before = ALLOCATIONS.get();
-            session.set_input("audio", &[1, 3000], &[level; 3000]).unwrap();
-            session.run().unwrap();
-            session.output("Identity").unwrap().values::<f32>().unwrap();
-            ALLOCATIONS.get() - before
+            allocations(|| {
+                session.set_input("audio", &[1, 3000], &[level; 3000]).unwrap();
+                session.run().unwrap();
+                session.output("Identity").unwrap().values::<f32>().unwrap();
+            })
         };
         assert!(run(0.1) > 0);
         assert_eq!([run(0.15), run(0.2)], [0, 0], "{name}, fuse {fuse}");

@@ -144,6 +144,7 @@ impl<'a> Scope<'_, 'a> {
         nodes: &'a [NodeProto],
         ranks: &BTreeMap<&str, usize>,
     ) -> Result<()> {
+        graph.check_room(nodes.len())?;
         for node in nodes {
             graph.check_room(node.input.len() + node.output.len())?;
             let (inputs, first_new) =

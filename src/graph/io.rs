@@ -1,120 +1,17 @@
 //! How an operator reaches its inputs and outputs.
 
-use std::{cell::Cell, collections::BTreeMap, sync::Arc, time::Duration};
+use std::cell::Cell;
 
 use bytemuck::Pod;
 
 use super::{
-    Budget, Buffer, DataType, Tensor, TensorType, ValueId, elements, elements_mut, numbers, resolve_axis, to_size,
+    Budget, Buffer, Context, DataType, Place, Slot, Tensor, TensorType, ValueId, Variable, elements, elements_mut,
+    numbers, resolve_axis, to_size,
 };
 use crate::{
     Result,
     error::{ensure, invalid, unsupported},
 };
-
-/// A value of a graph that is being run.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Slot {
-    pub ty: TensorType,
-    pub byte_len: usize,
-    pub place: Place,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) enum Place {
-    /// Not even the type is known.
-    #[default]
-    Unknown,
-    /// The type is known, but the elements are not computed.
-    Nowhere,
-    /// The same in every run with these input shapes.
-    Fixed(Arc<Buffer>),
-    Pool {
-        buffer: usize,
-        offset: usize,
-    },
-}
-
-impl Slot {
-    pub(crate) fn new(ty: TensorType, place: Place) -> Self {
-        Self { byte_len: ty.byte_len(), ty, place }
-    }
-
-    pub(crate) fn fixed(&self) -> Option<Tensor> {
-        let Place::Fixed(data) = &self.place else { return None };
-        Some(Tensor { ty: self.ty.clone(), data: data.clone() })
-    }
-
-    #[inline]
-    pub(crate) fn bytes<'a>(&'a self, pool: &'a [Buffer]) -> &'a [u8] {
-        match &self.place {
-            Place::Pool { buffer, offset } => &pool[*buffer].bytes()[*offset..][..self.byte_len],
-            Place::Fixed(data) => &data.bytes()[..self.byte_len],
-            Place::Unknown | Place::Nowhere => &[],
-        }
-    }
-}
-
-impl From<Tensor> for Slot {
-    fn from(tensor: Tensor) -> Self {
-        Self::new(tensor.ty, Place::Fixed(tensor.data))
-    }
-}
-
-/// What outlives a node: the session's limits and state.
-pub(crate) struct Context {
-    pub budget: Budget,
-    pub loop_limit: u64,
-    /// Iterations of all loops in this run.
-    pub iterations: u64,
-    pub variables: Vec<Variable>,
-    /// Time and calls by operator, while a run is being profiled.
-    pub profile: Option<BTreeMap<Arc<str>, (Duration, usize)>>,
-}
-
-impl Context {
-    pub(crate) fn new(memory_limit: usize, loop_limit: u64) -> Self {
-        Self { budget: Budget::new(memory_limit), loop_limit, iterations: 0, variables: Vec::new(), profile: None }
-    }
-}
-
-/// A tensor that keeps its memory when it is overwritten.
-#[derive(Debug, Default)]
-pub(crate) struct Variable {
-    pub ty: TensorType,
-    pub buffer: Buffer,
-    pub byte_len: usize,
-}
-
-impl Variable {
-    /// A new one is a scalar without the bytes for it.
-    pub(crate) fn is_set(&self) -> bool {
-        self.byte_len > 0 || !self.ty.shape.is_empty()
-    }
-
-    #[inline]
-    pub(crate) fn resize(&mut self, dtype: DataType, shape: &[usize], budget: &Budget) -> Result<&mut [u8]> {
-        let byte_len = TensorType::byte_len_of(dtype, shape)?;
-        budget.grow(&mut self.buffer, byte_len)?;
-        self.ty.assign(dtype, shape);
-        self.byte_len = byte_len;
-        Ok(self.bytes_mut())
-    }
-
-    pub(crate) fn set(&mut self, ty: &TensorType, bytes: &[u8], budget: &Budget) -> Result<()> {
-        self.resize(ty.dtype, &ty.shape, budget).map(|to| to.copy_from_slice(bytes))
-    }
-
-    #[inline]
-    pub(crate) fn bytes(&self) -> &[u8] {
-        &self.buffer.bytes()[..self.byte_len]
-    }
-
-    #[inline]
-    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.buffer.bytes_mut()[..self.byte_len]
-    }
-}
 
 /// A node's inputs.
 pub(crate) struct Inputs<'a> {

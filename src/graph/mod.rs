@@ -9,20 +9,24 @@
 //! - State is numbered variables in the session, read and written by nodes in their order.
 
 mod buffer;
+mod context;
 mod info;
 mod io;
 pub(crate) mod numbers;
 mod operator;
+mod slot;
 mod subgraph;
 mod tensor;
 
 use std::{any::Any, fmt, sync::Arc};
 
 pub(crate) use buffer::{Budget, Buffer};
+pub(crate) use context::{Context, Variable};
 pub(crate) use info::describe_shape;
 pub use info::{FrontEndInfo, Quantization, TensorInfo};
-pub(crate) use io::{Context, Inputs, Outputs, Place, Slot, Variable};
+pub(crate) use io::{Inputs, Outputs};
 pub(crate) use operator::{Kernel, Operator, Prepared, Role, Work};
+pub(crate) use slot::{Place, Slot};
 pub(crate) use subgraph::Closure;
 pub use tensor::{DataType, Element};
 pub(crate) use tensor::{Tensor, TensorType, elements, elements_mut, resolve_axis, to_size, volume};

@@ -12,7 +12,6 @@ use crate::{
     },
 };
 
-#[allow(dead_code, reason = "each format uses some of them")]
 impl Graph {
     pub(super) fn unary(&mut self, op: Unary, x: ValueId) -> ValueId {
         self.add(op, &[x])

@@ -33,7 +33,6 @@ use crate::{
 pub(crate) struct Source<'a> {
     pub bytes: &'a [u8],
     /// Where it was read from, for weights that lie beside it.
-    #[cfg_attr(not(feature = "onnx"), allow(dead_code))]
     pub path: Option<&'a Path>,
 }
 

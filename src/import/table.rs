@@ -78,7 +78,6 @@ pub(crate) fn refuse(graph: &mut Graph, reason: Error, inputs: &[ValueId], outpu
 }
 
 /// Stands for an input of a type that melwright does not have.
-#[cfg_attr(not(any(feature = "tflite", feature = "onnx")), allow(dead_code))]
 pub(crate) fn refuse_input(graph: &mut Graph, name: &str, reason: Error) -> ValueId {
     graph.origin = Arc::new(Origin { name: name.into(), operator: "Input".into(), features: Vec::new() });
     graph.add(Refused(reason), &[])

@@ -7,7 +7,7 @@ mod integer_matmul;
 mod resize;
 mod windows;
 
-#[allow(unused_imports)]
+#[allow(unused_imports, reason = "each format uses some of them")]
 pub(crate) use {
     arrange::{AxesOrAll, CastLike, MoveAxis, PartBounds, Regroup},
     elements::{GatherElements, ScatterElements, Triangle, UpdateSlice},

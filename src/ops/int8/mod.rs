@@ -15,7 +15,7 @@ mod scaling;
 #[cfg(test)]
 mod tests;
 
-#[allow(unused_imports)]
+#[allow(unused_imports, reason = "each format uses some of them")]
 pub(crate) use {
     hybrid::HybridLayer,
     layer::{IntegerLayer, Narrowing},

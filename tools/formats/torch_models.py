@@ -49,7 +49,11 @@ def tagger() -> nn.Module:
         nn.Conv2d(6, 6, 3, padding=1, groups=6), nn.Hardswish(), nn.AvgPool2d(2, ceil_mode=True),
         nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(6, 4), nn.Sigmoid(),
     )  # fmt: skip
-    parts = {"mel": transforms.MelSpectrogram(**SMALL), "decibels": transforms.AmplitudeToDB(top_db=60), "layers": layers}
+    parts = {
+        "mel": transforms.MelSpectrogram(**SMALL),
+        "decibels": transforms.AmplitudeToDB(top_db=60),
+        "layers": layers,
+    }
     return Net(lambda m, x: m.layers(m.decibels(m.mel(x))[:, None] / 10), **parts)
 
 
@@ -59,7 +63,13 @@ def mfcc_gru() -> nn.Module:
         return m.out(m.gru(torch.cat([cepstra, m.deltas(cepstra)], 1).transpose(1, 2) / 10)[0][:, -1]).softmax(-1)
 
     gru = nn.GRU(12, 5, 2, batch_first=True, bidirectional=True)
-    return Net(forward, mfcc=transforms.MFCC(n_mfcc=6, melkwargs=SMALL), deltas=transforms.ComputeDeltas(), gru=gru, out=nn.Linear(10, 3))
+    return Net(
+        forward,
+        mfcc=transforms.MFCC(n_mfcc=6, melkwargs=SMALL),
+        deltas=transforms.ComputeDeltas(),
+        gru=gru,
+        out=nn.Linear(10, 3),
+    )
 
 
 def streaming_lstm() -> nn.Module:
@@ -72,11 +82,19 @@ def streaming_lstm() -> nn.Module:
 
 def conformer() -> nn.Module:
     block = torchaudio.models.conformer.ConformerLayer(12, 16, 2, 5, use_group_norm=True)
-    return Net(lambda m, x: m.block(m.features(x).permute(2, 0, 1), None).log_softmax(-1), features=log_mel(), block=block)
+    return Net(
+        lambda m, x: m.block(m.features(x).permute(2, 0, 1), None).log_softmax(-1), features=log_mel(), block=block
+    )
 
 
 def tasnet() -> nn.Module:
-    sizes = {"enc_num_feats": 8, "msk_num_feats": 6, "msk_num_hidden_feats": 8, "msk_num_layers": 2, "msk_num_stacks": 1}
+    sizes = {
+        "enc_num_feats": 8,
+        "msk_num_feats": 6,
+        "msk_num_hidden_feats": 8,
+        "msk_num_layers": 2,
+        "msk_num_stacks": 1,
+    }
     return Net(lambda m, x: m.net(x[:, None]), net=torchaudio.models.ConvTasNet(**sizes))
 
 
@@ -105,7 +123,9 @@ def two_resolutions() -> nn.Module:
         weights = m.attention(frames).softmax(-1)
         return nn.functional.normalize(torch.cat([(frames * weights).sum(-1), frames.std(-1)], 1))
 
-    tdnn = nn.Sequential(nn.InstanceNorm1d(24, affine=True), nn.Conv1d(24, 8, 3, dilation=2), nn.ELU(), nn.BatchNorm1d(8))
+    tdnn = nn.Sequential(
+        nn.InstanceNorm1d(24, affine=True), nn.Conv1d(24, 8, 3, dilation=2), nn.ELU(), nn.BatchNorm1d(8)
+    )
     long = log_mel(n_fft=200, power=1.0, window_fn=torch.hamming_window, mel_scale="slaney", norm="slaney")
     return Net(forward, short=log_mel(), long=long, tdnn=tdnn, attention=nn.Conv1d(8, 8, 1))
 
@@ -156,7 +176,9 @@ def export(net: nn.Module, example: list[np.ndarray], path: Path, **options: Any
             for vector in (norm.running_mean, norm.running_var, norm.weight, norm.bias):
                 vector.data.uniform_(0.5, 1.5)
     names = [f"input_{index}" for index in range(len(example))]
-    torch.onnx.export(net.eval(), tuple(map(torch.from_numpy, example)), path, input_names=names, verbose=False, **options)
+    torch.onnx.export(
+        net.eval(), tuple(map(torch.from_numpy, example)), path, input_names=names, verbose=False, **options
+    )
 
 
 def record(name: str, path: Path, examples: list[list[np.ndarray]], tolerance: float, front_ends: int) -> None:
@@ -178,7 +200,12 @@ def exported(name: str, folder: Path) -> None:
         axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
         options = {"dynamic_shapes": ((axes,),)}
     net = make()
-    export(net if isinstance(net, Net) else Net(lambda m, x: m.net(x), net=net), examples[0], folder / "model.onnx", **options)
+    export(
+        net if isinstance(net, Net) else Net(lambda m, x: m.net(x), net=net),
+        examples[0],
+        folder / "model.onnx",
+        **options,
+    )
     record(name, folder / "model.onnx", examples, 1e-4, front_ends)
 
 
@@ -204,8 +231,15 @@ def quantized(name: str, folder: Path) -> None:
 
 def wake_word(_: str, folder: Path) -> None:
     """A model that takes MFCCs from a recipe, trained to tell a rising chirp from a falling one and from noise."""
-    options: dict[str, Any] = {"n_mfcc": 13, "melkwargs": {"n_fft": 400, "hop_length": 160, "n_mels": 32, "center": False}}
-    resample, mfcc, labels = transforms.Resample(48000, 16000), transforms.MFCC(**options), ["noise", "rising", "falling"]
+    options: dict[str, Any] = {
+        "n_mfcc": 13,
+        "melkwargs": {"n_fft": 400, "hop_length": 160, "n_mels": 32, "center": False},
+    }
+    resample, mfcc, labels = (
+        transforms.Resample(48000, 16000),
+        transforms.MFCC(**options),
+        ["noise", "rising", "falling"],
+    )
 
     def sound(label: int) -> np.ndarray:
         time, samples, start = np.arange(14400) / 48000, RNG.normal(0, 0.02, 24000), RNG.integers(9600)
@@ -213,7 +247,14 @@ def wake_word(_: str, folder: Path) -> None:
         samples[start : start + 14400] += [0 * chirp, chirp, chirp[::-1]][label]
         return samples.astype(np.float32)
 
-    layers = [nn.Conv1d(13, 8, 5, 2), nn.BatchNorm1d(8), nn.ReLU(), nn.Conv1d(8, 8, 5), nn.ReLU(), nn.AdaptiveAvgPool1d(1)]
+    layers = [
+        nn.Conv1d(13, 8, 5, 2),
+        nn.BatchNorm1d(8),
+        nn.ReLU(),
+        nn.Conv1d(8, 8, 5),
+        nn.ReLU(),
+        nn.AdaptiveAvgPool1d(1),
+    ]
     net, classes = nn.Sequential(*layers, nn.Flatten(), nn.Linear(8, 3)), torch.arange(90) % 3
     features = torch.stack([mfcc(resample(torch.from_numpy(sound(label)))) for label in classes])
     optimizer = torch.optim.Adam(net.parameters(), 0.01)
@@ -222,7 +263,9 @@ def wake_word(_: str, folder: Path) -> None:
         nn.functional.cross_entropy(net(features), classes, label_smoothing=0.1).backward()
         optimizer.step()
     net = nn.Sequential(net, nn.Softmax(-1)).eval()
-    torch.onnx.export(net, (features[:1],), folder / "model.onnx", input_names=["mfcc"], output_names=["scores"], verbose=False)
+    torch.onnx.export(
+        net, (features[:1],), folder / "model.onnx", input_names=["mfcc"], output_names=["scores"], verbose=False
+    )
 
     target = fixtures.FOLDER / "wake_word"
     target.mkdir(parents=True, exist_ok=True)

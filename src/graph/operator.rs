@@ -77,6 +77,7 @@ impl Prepared {
     }
 
     /// The output starts as input 0, in place where possible, and the kernel changes it without reading that input.
+    /// It is not called if that is empty.
     pub(crate) fn updating(
         output: TensorType,
         kernel: impl FnMut(&Inputs, &mut Outputs) -> Result<()> + Send + 'static,

@@ -117,3 +117,11 @@ fn functions_are_unfolded_up_to_a_limit() {
         assert_eq!(Model::from_bytes(&[&calling[..], &functions].concat()).unwrap_err().kind(), ErrorKind::Limit);
     }
 }
+
+#[test]
+fn an_operator_that_works_in_place_takes_an_empty_tensor() {
+    let mut session = Model::from_bytes(&model(&[nested(1, node("Trilu", &["x"], "y", &[]))])).unwrap().session();
+    session.set_input::<f32>("x", &[3, 0], &[]).unwrap();
+    session.run().unwrap();
+    assert_eq!(session.output("y").unwrap().shape(), [3, 0]);
+}

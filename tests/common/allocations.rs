@@ -1,4 +1,4 @@
-//! An allocator that counts each thread's requests.
+//! An allocator that counts the bytes of each thread's requests.
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},
@@ -14,7 +14,7 @@ struct Counting;
 // SAFETY: it hands every request to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        ALLOCATIONS.set(ALLOCATIONS.get().saturating_add(layout.size()));
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }

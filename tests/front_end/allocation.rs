@@ -6,7 +6,7 @@ use crate::{allocations::allocations, cases, noise, recipe, streams::random_step
 
 #[test]
 fn the_counter_counts() {
-    assert_eq!(allocations(|| drop(std::hint::black_box(Box::new(1)))), 1);
+    assert_eq!(allocations(|| drop(std::hint::black_box(Box::new(1u8)))), 1);
 }
 
 #[test]

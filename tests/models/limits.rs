@@ -2,7 +2,7 @@
 
 use melwright::{DataType, ErrorKind, Model, ModelOptions};
 
-use crate::{assert_error, builder::*, fixture};
+use crate::{allocations::allocations, assert_error, builder::*, fixture};
 
 #[test]
 fn a_loop_may_reach_its_limit_but_not_pass_it() {
@@ -46,6 +46,13 @@ fn a_constant_that_only_its_header_makes_large_counts_against_the_limit() {
     let graph = Builder::default().constant("vast", INT32, &[20_000, 20_000], &[7]);
     let mut session = Model::from_bytes(&graph.0).unwrap().session();
     assert_error(session.run(), ErrorKind::Limit, &["memory limit"]);
+}
+
+#[test]
+fn the_search_for_a_front_end_allocates_nothing_for_a_declared_size() {
+    let graph = Builder::default().input("x", FLOAT, &[1, 1 << 28]).constant("length", INT32, &[1], &[1 << 28]);
+    let graph = graph.op("y", "RFFT", &["x", "length"]);
+    assert!(allocations(|| assert!(Model::from_bytes(&graph.0).unwrap().front_ends().is_empty())) < 1 << 20);
 }
 
 #[test]

@@ -16,6 +16,7 @@ use super::Probes;
 use crate::{
     dsp::{Framing, Stage, Stft},
     graph::{DataType, FrontEndInfo, Graph, Node, Operator, Origin, ValueId},
+    limits,
     ops::{
         fourier::{Fourier, Transform},
         shape::ShapeOf,
@@ -59,6 +60,7 @@ fn search(survey: &Survey, fft: usize) -> Option<Found> {
         ValueId::NONE => survey.columns(frames)?,
         length => usize::try_from(*survey.probes.constant(length)?.ints()?.first()?).ok()?,
     };
+    (fft_length <= limits::FFT_LENGTH).then_some(())?;
     let framed = framing::find(survey, frames, fft_length)?;
     let after = spectrum::follow(survey, spectrum, fft_length / 2 + 1);
     let (length, hop) = (framed.cut.length, framed.cut.hop);

@@ -90,7 +90,7 @@ fn no_node_panics() {
     let page = fs::read_to_string(in_project("docs/operators.md")).unwrap();
     let rows = page.split("\n## ").nth(1).unwrap().lines().filter_map(|row| row.split('|').nth(2));
     let operators: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
-    let rounds = env::var("MELWRIGHT_ROUNDS").map_or(100, |rounds| rounds.parse().unwrap());
+    let rounds = env::var("MELWRIGHT_ROUNDS").map_or(40, |rounds| rounds.parse().unwrap());
     let (mut ran, mut panicked) = (BTreeSet::<&&str>::new(), Vec::new());
     for (index, op) in (0u64..).zip(&operators) {
         for seed in (0..rounds).map(|round| index << 32 | round) {

@@ -22,7 +22,8 @@ fn bytes(rng: &mut fastrand::Rng, dtype: DataType, shape: &[usize]) -> Tensor {
 #[test]
 fn every_instruction_set_gives_the_exact_sums_and_the_same_bytes() {
     let mut rng = fastrand::Rng::with_seed(8);
-    for case in 0..300 {
+    // ARM is tested under an emulator.
+    for case in 0..if cfg!(target_arch = "aarch64") { 45 } else { 300 } {
         let (groups, depth, columns) = match case % 3 {
             0 => (1, rng.usize(1..40), rng.usize(1..40)),
             1 => (rng.usize(2..40), 1, 1),

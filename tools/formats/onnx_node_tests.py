@@ -59,7 +59,8 @@ def outcome(binary: Path, path: Path, case: Any) -> tuple[str, str]:
     except command.Failed as error:
         return "failed", str(error)
     except AssertionError as error:
-        return "wrong", " ".join(str(error).split())
+        is_random = any(node.op_type.startswith("Random") for node in model.graph.node)
+        return "random" if is_random else "wrong", " ".join(str(error).split())
     return "passed", ""
 
 
@@ -80,7 +81,7 @@ def main() -> int:
         print(f"refused {count:3} × {reason}")
     print(
         f"onnx {onnx.__version__}, {len(cases)} cases:",
-        *(f"{counts[kind]} {kind}" for kind in ("passed", "refused", "failed", "wrong")),
+        *(f"{counts[kind]} {kind}" for kind in ("passed", "refused", "random", "failed", "wrong")),
     )
     return int(counts["failed"] + counts["wrong"] > 0)
 

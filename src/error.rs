@@ -60,17 +60,17 @@ impl From<io::Error> for Error {
 
 /// An [`ErrorKind::Invalid`] error from a format string.
 macro_rules! invalid {
-    ($($words:tt)*) => { $crate::Error::new($crate::ErrorKind::Invalid, format_args!($($words)*)) };
+    ($($words:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::Invalid, format_args!($($words)*)) };
 }
 
 /// An [`ErrorKind::Unsupported`] error from a format string.
 macro_rules! unsupported {
-    ($($words:tt)*) => { $crate::Error::new($crate::ErrorKind::Unsupported, format_args!($($words)*)) };
+    ($($words:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::Unsupported, format_args!($($words)*)) };
 }
 
 /// An [`ErrorKind::Limit`] error from a format string.
 macro_rules! over_limit {
-    ($($words:tt)*) => { $crate::Error::new($crate::ErrorKind::Limit, format_args!($($words)*)) };
+    ($($words:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::Limit, format_args!($($words)*)) };
 }
 
 /// Returns an [`ErrorKind::Invalid`] error unless the condition holds.

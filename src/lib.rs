@@ -18,52 +18,32 @@
 // A build with fewer features leaves shared helpers unused, and the linker drops them.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
-mod audio;
 #[cfg(feature = "bench")]
 pub mod bench;
-mod dsp;
 mod error;
 #[cfg(feature = "executor")]
-mod executor;
-mod fft;
-mod frontend;
-#[cfg(feature = "executor")]
-mod graph;
-#[cfg(feature = "executor")]
-mod import;
+mod jobs;
 mod json;
 mod limits;
 #[cfg(feature = "executor")]
-mod model;
-#[cfg(feature = "executor")]
-mod ops;
-#[cfg(feature = "executor")]
-mod pipeline;
-mod recipe;
-#[cfg(feature = "executor")]
-mod rewrite;
+mod runtime;
+mod signal;
 mod simd;
-mod spectrogram;
-#[cfg(feature = "verify")]
-mod verify;
 
-pub use audio::{Audio, AudioReader};
-pub use dsp::FeatureKind;
 pub use error::{Error, ErrorKind, Result};
-pub use frontend::Sample;
 #[cfg(feature = "executor")]
-pub use model::{
+pub use jobs::{
+    Activation, ContextStart, Detection, LastWindow, Pipeline, PipelineSettings, Pooling, Prediction, Score, StateLink,
+};
+#[cfg(feature = "executor")]
+pub use runtime::{
     DataType, Element, FrontEndInfo, Inspection, Model, ModelOptions, OperatorTime, Quantization, Session, TensorInfo,
     TensorView, UnsupportedOperator,
 };
-#[cfg(feature = "executor")]
-pub use pipeline::{
-    Activation, ContextStart, Detection, LastWindow, Pipeline, PipelineSettings, Pooling, Prediction, Score, StateLink,
-};
-pub use recipe::{Recipe, RecipeBuilder, Step, calls};
-pub use simd::simd_path;
-pub use spectrogram::{
-    AxisOrder, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Spectrogram, SpectrogramStream,
+pub use signal::{
+    Audio, AudioReader, AxisOrder, FeatureKind, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Recipe,
+    RecipeBuilder, Sample, Spectrogram, SpectrogramStream, Step, calls,
 };
 #[cfg(feature = "verify")]
-pub use verify::{Expected, Verification};
+pub use signal::{Expected, Verification};
+pub use simd::simd_path;

@@ -9,9 +9,10 @@ use super::{
     workloads::{SAMPLE_RATE, WORKLOADS, noise},
 };
 use crate::{
-    Recipe, Spectrogram,
     error::{Result, ensure},
-    limits, simd_path,
+    limits,
+    signal::{Recipe, Spectrogram},
+    simd::simd_path,
 };
 
 const SECONDS: usize = 30;

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::{Timing, workloads::noise};
 use crate::{
-    Audio, DataType, Model, ModelOptions, Session, TensorInfo,
     error::{Result, unsupported},
-    graph::volume,
-    simd_path,
+    runtime::{DataType, Model, ModelOptions, Session, TensorInfo, volume},
+    signal::Audio,
+    simd::simd_path,
 };
 
 /// For a model that states none.

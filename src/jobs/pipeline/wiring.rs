@@ -1,0 +1,167 @@
+//! Which of a model's tensors take the audio, carry state, stay constant and are scored.
+
+use super::{PipelineSettings, StateLink};
+use crate::{
+    error::{Result, ensure, invalid, unsupported},
+    runtime::{DataType, Model, Session, TensorInfo, volume},
+};
+
+/// An input other than the audio, with the values that it starts from; none for zeros.
+#[derive(Debug)]
+struct Preset {
+    input: usize,
+    shape: Vec<usize>,
+    values: Vec<f64>,
+}
+
+#[derive(Debug)]
+pub(super) struct Wiring {
+    pub audio: usize,
+    pub scored: usize,
+    /// `(output, input)`
+    pub state: Vec<(usize, usize)>,
+    presets: Vec<Preset>,
+}
+
+fn could_feed(output: &TensorInfo, input: &TensorInfo) -> bool {
+    let agree = |(a, b): (&Option<usize>, &Option<usize>)| a.is_none() || b.is_none() || a == b;
+    let shapes = output.shape.as_ref().zip(input.shape.as_ref());
+    output.data_type == input.data_type && shapes.is_some_and(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(agree))
+}
+
+fn only(mut candidates: impl Iterator<Item = usize>) -> Option<usize> {
+    candidates.next().filter(|_| candidates.next().is_none())
+}
+
+fn list(tensors: &[TensorInfo]) -> String {
+    tensors.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+}
+
+fn smallest_shape(input: &TensorInfo) -> Option<Vec<usize>> {
+    Some(input.shape.as_ref()?.iter().map(|size| size.unwrap_or(1)).collect())
+}
+
+impl Wiring {
+    /// Writes what it infers into `settings`.
+    pub fn infer(model: &Model, settings: &mut PipelineSettings) -> Result<Self> {
+        let (inputs, outputs) = (model.inputs(), model.outputs());
+        let mut wiring = Self { audio: 0, scored: 0, state: Vec::new(), presets: Vec::new() };
+        for (name, values) in &settings.constants {
+            wiring.add_constant(model, name, values).map_err(|error| error.within("constants"))?;
+        }
+        for link in &settings.state {
+            wiring.add_state(model, link).map_err(|error| error.within("state"))?;
+        }
+
+        let open: Vec<_> =
+            (0..inputs.len()).filter(|input| wiring.presets.iter().all(|preset| preset.input != *input)).collect();
+        let unfed = |input: &usize| !outputs.iter().any(|output| could_feed(output, &inputs[*input]));
+        wiring.audio = match &settings.input {
+            Some(name) => model.input_index(name)?,
+            None => {
+                only(open.iter().copied()).or_else(|| only(open.iter().copied().filter(unfed))).ok_or_else(|| {
+                    invalid!("set \"input\" to the one that takes the audio; the model's inputs are {}", list(inputs))
+                })?
+            }
+        };
+        ensure!(
+            open.contains(&wiring.audio),
+            "`{}` takes the audio, so it is no state or constant",
+            inputs[wiring.audio].name
+        );
+        for input in open {
+            if input == wiring.audio {
+                continue;
+            }
+            let fits = |output: &usize| !wiring.is_state(*output) && could_feed(&outputs[*output], &inputs[input]);
+            let output = only((0..outputs.len()).filter(fits)).ok_or_else(|| {
+                let (input, outputs) = (&inputs[input], list(outputs));
+                invalid!("nothing feeds the input {input}: name it under \"state\" or \"constants\"; the outputs are {outputs}")
+            })?;
+            let link = StateLink::new(&outputs[output].name, &inputs[input].name);
+            wiring.add_state(model, &link)?;
+            settings.state.push(link);
+        }
+
+        let classes = settings.labels.as_deref().or(model.labels()).map(<[_]>::len);
+        let results = || (0..outputs.len()).filter(|output| !wiring.is_state(*output));
+        let has_classes =
+            |output: &usize| outputs[*output].shape.as_ref().and_then(|shape| shape.last()) == Some(&classes);
+        wiring.scored = match &settings.output {
+            Some(name) => model.output_index(name)?,
+            None => results()
+                .find(|output| classes.is_some() && has_classes(output))
+                .or(results().next())
+                .ok_or_else(|| invalid!("every output is state; set \"output\" to one of {}", list(outputs)))?,
+        };
+        settings.input = Some(inputs[wiring.audio].name.clone());
+        settings.output = Some(outputs[wiring.scored].name.clone());
+        Ok(wiring)
+    }
+
+    fn is_state(&self, output: usize) -> bool {
+        self.state.iter().any(|(fed_back, _)| *fed_back == output)
+    }
+
+    fn add_preset(&mut self, model: &Model, preset: Preset) -> Result<()> {
+        let name = &model.inputs()[preset.input].name;
+        ensure!(self.presets.iter().all(|other| other.input != preset.input), "the input `{name}` is named twice");
+        self.presets.push(preset);
+        Ok(())
+    }
+
+    fn add_constant(&mut self, model: &Model, name: &str, values: &[f64]) -> Result<()> {
+        let input = model.input_index(name)?;
+        let info = &model.inputs()[input];
+        let flat = if values.len() == 1 { Vec::new() } else { vec![values.len()] };
+        let shape = smallest_shape(info).filter(|shape| volume(shape) == values.len()).unwrap_or(flat);
+        ensure!(!values.is_empty(), "`{name}` has no values");
+        let is_whole = |value: &f64| value.fract() == 0.0;
+        ensure!(info.data_type.is_float() || values.iter().all(is_whole), "the input {info} takes whole numbers");
+        self.add_preset(model, Preset { input, shape, values: values.to_vec() })
+    }
+
+    fn add_state(&mut self, model: &Model, link: &StateLink) -> Result<()> {
+        ensure!(!link.input.is_empty() && !link.output.is_empty(), "each link needs an \"output\" and an \"input\"");
+        let (output, input) = (model.output_index(&link.output)?, model.input_index(&link.input)?);
+        let shape = link.shape.clone().or_else(|| smallest_shape(&model.inputs()[input]));
+        let shape =
+            shape.ok_or_else(|| invalid!("the model does not state the shape of `{}`; set \"shape\"", link.input))?;
+        self.state.push((output, input));
+        self.add_preset(model, Preset { input, shape, values: Vec::new() })
+    }
+
+    /// Gives the state and the constants their first values.
+    pub fn start(&self, model: &Model, session: &mut Session) -> Result<()> {
+        session.reset();
+        for Preset { input, shape, values } in &self.presets {
+            let info = &model.inputs()[*input];
+            let zero = f64::from(info.quantization.map_or(0, |quantization| quantization.zero_point));
+            let values = values.iter().copied().chain(std::iter::repeat(zero));
+            macro_rules! fill {
+                ($type:ty) => {
+                    session
+                        .input_mut::<$type>(*input, shape)?
+                        .iter_mut()
+                        .zip(values)
+                        .for_each(|(slot, value)| *slot = value as $type)
+                };
+            }
+            match info.data_type {
+                DataType::F32 => fill!(f32),
+                DataType::F64 => fill!(f64),
+                DataType::I8 => fill!(i8),
+                DataType::U8 => fill!(u8),
+                DataType::I16 => fill!(i16),
+                DataType::I32 => fill!(i32),
+                DataType::I64 => fill!(i64),
+                DataType::Bool => {
+                    let flags = session.input_bytes(*input, DataType::Bool, shape)?;
+                    flags.iter_mut().zip(values).for_each(|(slot, value)| *slot = u8::from(value != 0.0));
+                }
+                _ => return Err(unsupported!("the input {info} cannot be state or a constant")),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! Layers with weights, in floats, in integers or in both, and pooling.
+
+use super::call::{Call, Outputs};
+use crate::{
+    error::{Result, ensure, invalid, unsupported},
+    runtime::{
+        graph::{DataType, Tensor, ValueId},
+        import::require,
+        ops::{
+            binary::Binary,
+            conv::{Conv, TransposedConv},
+            int8::{Dequantize, Granularity, HybridLayer, IntegerLayer, Narrowing, Quantize, Rounding, Ties},
+            matmul::MatMul,
+            pool::{Pool, Pooling},
+            shape::Reshape,
+            slice::SwapLastAxes,
+            unary::Unary,
+            vector::Clamp,
+            window::{Padding, Sliding},
+        },
+    },
+};
+
+/// The options list the width before the height.
+fn sliding(call: &Call, dilations: Option<usize>) -> Result<Sliding> {
+    let dilation = |field| if call.options.has(field) { call.size(field) } else { Ok(1) };
+    Ok(Sliding {
+        strides: vec![call.size(2)?, call.size(1)?],
+        dilations: dilations.map_or(Ok(Vec::new()), |field| [field + 1, field].into_iter().map(dilation).collect())?,
+        padding: if call.options.flag(0) { Padding::Valid } else { Padding::Same },
+        ceil: false,
+    })
+}
+
+/// A layer whose inputs are the data, the weights and the bias.
+struct Weighted {
+    /// `None` for a dense layer.
+    sliding: Option<Sliding>,
+    /// The axis of the weights that runs over the outputs.
+    output_axis: i64,
+    /// The field of the fused activation.
+    activation: usize,
+    /// Whether float data is quantised with a zero point, for weights that are bytes.
+    asymmetric: bool,
+}
+
+impl Weighted {
+    /// The layer with an integer kernel, if its weights are constant bytes and its data is bytes or floats.
+    fn in_integers(&self, call: &mut Call, x: ValueId) -> Result<Option<ValueId>> {
+        let (data, declared, output, mut weights) =
+            (call.declared(0)?, call.declared(1)?, call.output(0)?, call.input(1)?);
+        let usable = declared.dtype()?.size() == 1 && call.graph.tensor(weights).is_some();
+        let scales = call.scales(declared)?.filter(|found| found.scales.len() == 1 || found.axis == self.output_axis);
+        let Some(scales) = scales.filter(|_| usable).map(|found| found.scales) else { return Ok(None) };
+        require!(call.graph, "op-int8");
+        if self.output_axis == 3 {
+            weights = call.graph.transpose(weights, &[3, 1, 2, 0]);
+        }
+        let (zeros, sliding) = (call.zeros(declared)?, self.sliding.clone());
+        if data.dtype()? == DataType::F32 {
+            // Old converters marked signed weights as unsigned here.
+            if declared.dtype()? == DataType::U8 {
+                weights = call.graph.cast(weights, DataType::I8);
+            }
+            let inputs = [x, weights, ValueId::NONE, call.graph.constant(Tensor::vector(&scales)), call.real(2)?];
+            let result = call.graph.add(HybridLayer::new(sliding, self.asymmetric), &inputs);
+            return call.activated(self.activation, result).map(Some);
+        }
+        let (Some(from), Some(to), Some(clamp)) =
+            (call.byte_scale(data)?, call.byte_scale(output)?, call.clamp(self.activation))
+        else {
+            return Ok(None);
+        };
+        let factors: Vec<_> = scales.iter().map(|&scale| f64::from(from) * f64::from(scale) / f64::from(to)).collect();
+        let [min, max] = [clamp.min, clamp.max].map(|end| (end / to).round() as i16);
+        let rounding = if sliding.is_some() { Rounding::FixedPoint } else { Rounding::Float };
+        let factors = call.graph.constant(Tensor::vector(&factors));
+        let inputs = [x, weights, zeros, call.zeros(data)?, call.input(2)?, factors, call.zeros(output)?];
+        Ok(Some(call.graph.add(IntegerLayer::new(sliding, Some(Narrowing { rounding, min, max })), &inputs)))
+    }
+
+    /// `x` stands for input 0, as it is.
+    fn add(self, call: &mut Call, x: ValueId) -> Result<ValueId> {
+        if let Some(result) = self.in_integers(call, x)? {
+            return Ok(result);
+        }
+        let (x, weights, bias) = (call.dequantized(x, call.declared(0)?)?, call.real(1)?, call.real(2)?);
+        let result = match self.sliding {
+            None => call.graph.add(MatMul::new(true), &[x, weights]),
+            Some(sliding) => {
+                require!(call.graph, "op-conv");
+                let weights =
+                    call.graph.transpose(weights, if self.output_axis == 3 { &[1, 2, 0, 3] } else { &[1, 2, 3, 0] });
+                call.graph.add(Conv::new(sliding), &[x, weights])
+            }
+        };
+        let result = call.graph.with_optional(Binary::Add, result, bias);
+        call.activated(self.activation, result)
+    }
+}
+
+pub(super) fn conv(call: &mut Call) -> Outputs {
+    let (x, per_channel) =
+        (call.input(0)?, call.scales(call.declared(1)?)?.is_some_and(|found| found.scales.len() > 1));
+    let (output_axis, activation, asymmetric) = if call.is("CONV_2D") { (0, 3, per_channel) } else { (3, 4, true) };
+    let sliding = Some(sliding(call, Some(activation + 1))?);
+    Ok(vec![Weighted { sliding, output_axis, activation, asymmetric }.add(call, x)?])
+}
+
+pub(super) fn fully_connected(call: &mut Call) -> Outputs {
+    if call.options.flag(1) || call.options.has(5) {
+        return Err(unsupported!("shuffled or specially packed weights are not supported"));
+    }
+    let (mut x, weights) = (call.input(0)?, call.input(1)?);
+    let (own, sizes) = (call.declared(0)?.signature()?, call.declared(1)?.signature()?);
+    ensure!(call.has(1), "it has no weights");
+    let fits = matches!((&own[..], &sizes[..]), ([_, Some(depth)], [_, Some(wanted)]) if depth == wanted);
+    if !call.options.flag(2) && !fits {
+        let (rows, sizes) = (call.graph.ints(&[-1]), call.graph.shape(weights));
+        let depth = call.graph.slice(sizes, 0, 1, 2);
+        let shape = call.graph.concat(&[rows, depth], 0);
+        x = call.graph.add(Reshape::default(), &[x, shape]);
+    }
+    Ok(vec![Weighted { sliding: None, output_axis: 0, activation: 0, asymmetric: call.options.flag(3) }.add(call, x)?])
+}
+
+pub(super) fn batch_matmul(call: &mut Call) -> Outputs {
+    let (a, b) = (call.real(0)?, call.real(1)?);
+    let a = if call.options.flag(0) { call.graph.add(SwapLastAxes, &[a]) } else { a };
+    call.give(MatMul::new(call.options.flag(1)), &[a, b])
+}
+
+pub(super) fn transpose_conv(call: &mut Call) -> Outputs {
+    let (weights, bias) = (call.real(1)?, call.real(3)?);
+    let inputs = [call.real(2)?, call.graph.transpose(weights, &[1, 2, 0, 3]), bias, call.input(0)?];
+    let result = call.graph.add(TransposedConv::new(sliding(call, None)?, 1, Vec::new()), &inputs);
+    Ok(vec![call.activated(3, result)?])
+}
+
+pub(super) fn pool(call: &mut Call) -> Outputs {
+    let kind = if call.is("MAX_POOL_2D") { Pooling::Max } else { Pooling::Average };
+    let op = Pool { kind, kernel: vec![call.size(4)?, call.size(3)?], sliding: sliding(call, None)? };
+    let (input, output) = (call.declared(0)?, call.output(0)?);
+    if let Some(scale) =
+        call.byte_scale(output)?.filter(|&scale| call.byte_scale(input).is_ok_and(|own| own == Some(scale)))
+    {
+        return pool_bytes(call, op, scale);
+    }
+    let (mut x, squares) = (call.real(0)?, call.is("L2_POOL_2D"));
+    x = if squares { call.graph.unary(Unary::Square, x) } else { x };
+    x = call.graph.add(op, &[x]);
+    x = if squares { call.graph.unary(Unary::Sqrt, x) } else { x };
+    Ok(vec![call.activated(5, x)?])
+}
+
+/// The bytes themselves are pooled, so their sums are exact and a mean is rounded as TFLite does it.
+fn pool_bytes(call: &mut Call, op: Pool, scale: f32) -> Outputs {
+    require!(call.graph, "op-int8");
+    let (output, one) = (call.output(0)?, call.graph.float(1.0));
+    let (clamp, x) = (call.clamp(5).ok_or_else(|| invalid!("its activation is no clamp"))?, call.input(0)?);
+    let numbers = call.graph.add(Dequantize(Granularity::default()), &[x, one]);
+    let mut pooled = call.graph.add(op, &[numbers]);
+    if call.options.flag(5) {
+        let zero = call.scales(output)?.map_or(0.0, |found| found.zeros[0] as f32);
+        let [min, max] = [clamp.min, clamp.max].map(|end| (end / scale).round() + zero);
+        pooled = call.graph.unary(Unary::Clamp(Clamp { min, max }), pooled);
+    }
+    call.give(
+        Quantize { granularity: Granularity::default(), ties: Ties::Away, dtype: output.dtype()? },
+        &[pooled, one],
+    )
+}

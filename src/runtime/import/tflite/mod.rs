@@ -1,0 +1,77 @@
+//! TensorFlow Lite models.
+
+mod arrays;
+mod call;
+mod control;
+mod custom;
+mod file;
+mod flatbuffer;
+mod layers;
+mod math;
+mod metadata;
+mod names;
+mod recurrent;
+mod scope;
+mod table;
+
+use std::collections::BTreeSet;
+
+use file::Declared;
+use scope::{Import, Scope};
+
+use super::{Imported, Named, Source};
+use crate::{
+    error::Result,
+    runtime::graph::{Graph, Quantization, ValueId},
+};
+
+pub(super) fn import(source: Source) -> Result<Imported> {
+    let file = file::File::new(source.bytes)?;
+    let (mut graph, mut import) = (Graph::default(), Import::new(&file));
+    let mut scope = Scope::new(&file, 0, 0)?;
+    let (inputs, outputs) = (scope.subgraph.inputs.clone(), scope.subgraph.outputs.clone());
+    let mut arguments = Vec::new();
+    for &index in &inputs {
+        let input = scope.declared(index)?;
+        arguments.push(match input.dtype() {
+            Ok(_) => graph.value(),
+            Err(error) => super::refuse_input(&mut graph, &file.text(input.0, Declared::NAME)?, error),
+        });
+        graph.inputs.extend(arguments.last().filter(|_| input.dtype().is_ok()));
+    }
+    graph.outputs = scope.translate(&mut import, &mut graph, &arguments)?;
+
+    let varies =
+        |&index: &i64| scope.declared(index).and_then(Declared::signature).is_ok_and(|all| all.contains(&None));
+    let resizable = inputs.iter().any(varies);
+    let (inputs, outputs) = (BTreeSet::from_iter(inputs), BTreeSet::from_iter(outputs));
+    let describe = |name: String, index: i64, value: ValueId| -> Result<Named> {
+        let declared = scope.declared(index)?;
+        // Old converters wrote 1 for a size that they did not know, and no axes for a shape that they did not.
+        let sizes = declared.signature()?;
+        let plausible = !sizes.is_empty() && (!resizable || sizes.contains(&None));
+        let trusted = inputs.contains(&index) || (outputs.contains(&index) && plausible);
+        let scales = declared.scales(&file).ok().flatten().filter(|found| found.scales.len() == 1);
+        let quantization =
+            scales.map(|found| Quantization { scale: found.scales[0], zero_point: found.zeros[0] as i32 });
+        Ok(Named { name, value, dtype: declared.dtype().ok(), shape: trusted.then_some(sizes), quantization })
+    };
+    let mut tensors = Vec::new();
+    for (&index, &value) in &scope.values {
+        let name = file.text(scope.declared(index)?.0, Declared::NAME)?;
+        // Tools that shrink a model strip the names.
+        tensors.push(describe(if name.is_empty() { format!("tensor_{index}") } else { name.into() }, index, value)?);
+    }
+    for (alias, index) in file.aliases()? {
+        tensors.extend(scope.values.get(&index).map(|&value| describe(alias, index, value)).transpose()?);
+    }
+    let metadata = metadata::Metadata::of(&file)?;
+    let (labels, sample_rate) = (metadata.labels(&file)?, metadata.sample_rate()?);
+    Ok(Imported { graph, tensors, variables: import.variables, initializer: import.initializer, labels, sample_rate })
+}
+
+/// Each operator, with its cargo feature.
+#[cfg(test)]
+pub(super) fn operators() -> Vec<(&'static str, Option<&'static str>)> {
+    super::listing(table::TABLE)
+}

@@ -1,0 +1,123 @@
+//! Cuts a graph down to what lies between the tensors that are fed and those that are fetched.
+
+use std::collections::HashMap;
+
+use super::ModelOptions;
+use crate::{
+    error::{Result, ensure, invalid, nearest},
+    runtime::{
+        graph::{Graph, Role, ValueId},
+        import::Named,
+        rewrite::{Declared, Probes},
+    },
+};
+
+/// The position of a name among others, with or without `:0` on either side.
+pub(super) fn find<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone, what: &str) -> Result<usize> {
+    let bare = |name| str::strip_suffix(name, ":0").unwrap_or(name);
+    let found = known.clone().position(|known| known == name);
+    found.or_else(|| known.clone().position(|known| bare(known) == name.strip_suffix(":0").unwrap_or(name))).ok_or_else(
+        || match &nearest(name, known, 3)[..] {
+            [] => invalid!("the model has no {what} `{name}`, nor any other"),
+            names => invalid!("the model has no {what} `{name}`; the nearest are `{}`", names.join("`, `")),
+        },
+    )
+}
+
+pub(super) struct Cut {
+    pub graph: Graph,
+    /// With whether each one's shape is the file's own.
+    pub inputs: Vec<(Named, bool)>,
+    pub outputs: Vec<Named>,
+}
+
+impl Named {
+    pub(super) fn declared(&self) -> Declared {
+        Declared { dtype: self.dtype, shape: self.shape.clone() }
+    }
+
+    /// Fills in what the file does not declare.
+    pub(super) fn learn(&mut self, found: Declared) {
+        self.dtype = found.dtype.or(self.dtype);
+        self.shape = self.shape.take().or(found.shape);
+    }
+}
+
+fn choose(names: &[String], tensors: &[Named]) -> Result<Vec<Named>> {
+    let chosen = |name: &String| {
+        let index = find(name, tensors.iter().map(|tensor| &*tensor.name), "tensor")?;
+        Ok(Named { name: name.clone(), ..tensors[index].clone() })
+    };
+    names.iter().map(chosen).collect()
+}
+
+impl Cut {
+    pub(super) fn new(mut graph: Graph, tensors: &[Named], options: &ModelOptions) -> Result<Self> {
+        let by_value: HashMap<_, _> = tensors.iter().rev().map(|tensor| (tensor.value, tensor)).collect();
+        let named = |ids: &[ValueId]| -> Result<Vec<Named>> {
+            let name =
+                |id| by_value.get(id).copied().cloned().ok_or_else(|| invalid!("an input or output has no name"));
+            ids.iter().map(name).collect()
+        };
+        let (own, fed) = (named(&graph.inputs)?, choose(&options.inputs, tensors)?);
+        let outputs =
+            if options.outputs.is_empty() { named(&graph.outputs) } else { choose(&options.outputs, tensors) }?;
+        ensure!(!outputs.is_empty(), "the model has no outputs");
+        for (index, input) in fed.iter().enumerate() {
+            ensure!(fed[..index].iter().all(|other| other.value != input.value), "`{}` is fed twice", input.name);
+        }
+        let mut inputs = describe_fed(&graph, &own, fed);
+
+        // A fed tensor gets a new value, because its node may still be needed for another output.
+        let fresh: HashMap<_, _> = inputs.iter().map(|(input, _)| (input.value, graph.value())).collect();
+        graph.outputs = outputs.iter().map(|output| output.value).collect();
+        let uses = graph.nodes.iter_mut().flat_map(|node| &mut node.inputs).chain(&mut graph.outputs);
+        uses.for_each(|id| *id = fresh.get(id).copied().unwrap_or(*id));
+        let mut stateless = graph.clone();
+        stateless.prune(false);
+        graph.prune(stateless.role() > Role::Computes);
+
+        let (uses, keep_all) = (graph.use_counts(), options.inputs.is_empty() && options.outputs.is_empty());
+        inputs.iter_mut().for_each(|(input, _)| input.value = fresh[&input.value]);
+        inputs.extend(
+            own.into_iter().filter(|input| keep_all || uses[input.value.index()] > 0).map(|input| (input, true)),
+        );
+        graph.inputs = inputs.iter().map(|(input, _)| input.value).collect();
+        check_order(&graph)?;
+        Ok(Self { graph, inputs, outputs })
+    }
+}
+
+/// A tensor from the middle of a graph has the type that the nodes before it give.
+fn describe_fed(graph: &Graph, own: &[Named], fed: Vec<Named>) -> Vec<(Named, bool)> {
+    let mut before = graph.clone();
+    let open = fed.iter().filter(|input| input.dtype.is_none() || input.shape.is_none());
+    before.outputs = open.map(|input| input.value).filter(|id| !graph.inputs.contains(id)).collect();
+    before.prune(false);
+    let probes = Probes::new(&before, &own.iter().map(Named::declared).collect::<Vec<_>>());
+    let describe = |mut input: Named| {
+        let declared = input.shape.is_some();
+        if before.outputs.contains(&input.value) {
+            input.learn(probes.describe(input.value));
+        }
+        (input, declared)
+    };
+    fed.into_iter().map(describe).collect()
+}
+
+/// The executor relies on each value being given once, before its uses. A damaged file can break that.
+fn check_order(graph: &Graph) -> Result<()> {
+    let mut given: Vec<_> = graph.constants.iter().map(Option::is_some).collect();
+    for id in &graph.inputs {
+        ensure!(!given[id.index()] && *id != ValueId::NONE, "an input is listed twice, or is a constant");
+        given[id.index()] = true;
+    }
+    for node in &graph.nodes {
+        let ready = node.inputs.iter().all(|&id| id == ValueId::NONE || given[id.index()]);
+        ensure!(ready, "{} uses a tensor that nothing before it gives", node.origin);
+        node.outputs.iter().for_each(|id| given[id.index()] = true);
+        node.op.subgraphs().into_iter().try_for_each(check_order)?;
+    }
+    ensure!(graph.outputs.iter().all(|id| given[id.index()]), "nothing gives one of the outputs");
+    Ok(())
+}

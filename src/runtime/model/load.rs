@@ -1,0 +1,169 @@
+//! From a file to a model: import, cut, rewrite.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use super::{
+    InputRules, Inspection, Loaded, Model, ModelOptions, WavInput,
+    cut::Cut,
+    problems::{Problems, is_refused},
+};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    runtime::{
+        executor::Frame,
+        graph::{Context, DataType, Graph, Tensor, TensorInfo, ValueId},
+        import::{Format, Imported, Named, Source},
+        ops::signal::{AudioSpectrogram, DecodeWav, Mfcc},
+        rewrite::{self, Probes},
+    },
+};
+
+/// A model that has been read and rewritten, whether or not it can run.
+pub(super) struct Loading {
+    pub inspection: Inspection,
+    graph: Graph,
+    declared: Vec<bool>,
+    variables: Vec<Option<Tensor>>,
+    initializer: Option<Graph>,
+    error_kind: ErrorKind,
+    options: ModelOptions,
+}
+
+impl Loading {
+    pub(super) fn new(source: Source, options: &ModelOptions) -> Result<Self> {
+        let format = Format::of(source.bytes)?;
+        let Imported { graph, tensors, variables, initializer, labels, sample_rate } = format.import(source)?;
+        graph.check_size()?;
+        let Cut { graph, inputs, mut outputs } = Cut::new(graph, &tensors, options)?;
+        let (inputs, declared): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
+        let (mut problems, mut census) = (Problems::default(), Census::default());
+        census.count(&graph);
+        if let Some(initializer) = &initializer {
+            problems.find_refused(initializer, initializer, &[]);
+            census.count(initializer);
+        }
+        census.features.insert(format.feature());
+
+        // Folding makes copies of weights, which the session's limit is not about.
+        let mut context = Context::new(
+            options.memory_limit.saturating_add(census.weight_bytes.saturating_mul(8)),
+            options.loop_limit,
+        );
+        let original = is_refused(&graph).then(|| graph.clone());
+        let mut graph = rewrite::optimize(graph, options.fuse, &mut context);
+        if let Some(original) = original {
+            problems.find_refused(&original, &graph, &tensors);
+        }
+        let probes = Probes::new(&graph, &inputs.iter().map(Named::declared).collect::<Vec<_>>());
+        problems.find_refused_types(&graph, &probes);
+        outputs.iter_mut().zip(&graph.outputs).for_each(|(output, &id)| output.learn(probes.describe(id)));
+        let sample_rate = sample_rate.or_else(|| stated_rate(&graph));
+        let front_ends = if options.fuse { rewrite::fuse_front_ends(&mut graph, &probes) } else { Vec::new() };
+
+        let error_kind = problems.other_kind.unwrap_or(ErrorKind::Unsupported);
+        let inspection = Inspection {
+            format: format.name().into(),
+            inputs: inputs.into_iter().map(info).collect(),
+            outputs: outputs.into_iter().map(info).collect(),
+            operators: census.operators.into_iter().collect(),
+            weight_bytes: census.weight_bytes,
+            front_ends,
+            unsupported: problems.into_list(),
+            cargo_features: census.features.into_iter().map(String::from).collect(),
+            labels,
+            sample_rate,
+        };
+        Ok(Self { inspection, graph, declared, variables, initializer, error_kind, options: options.clone() })
+    }
+
+    pub(super) fn into_model(self) -> Result<Model> {
+        let Self { inspection, graph, declared, mut variables, initializer, error_kind, options } = self;
+        let Inspection { inputs, outputs, front_ends, unsupported, labels, sample_rate, .. } = inspection;
+        if !unsupported.is_empty() {
+            let list: Vec<_> = unsupported.iter().map(|problem| format!("\n  {problem}")).collect();
+            return Err(Error::new(error_kind, format_args!("the model cannot run:{}", list.concat())));
+        }
+        let ModelOptions { memory_limit, loop_limit, .. } = options;
+        if let Some(initializer) = initializer {
+            initialize(initializer, &mut variables, Context::new(memory_limit, loop_limit))?;
+        }
+        let uses = graph.use_counts();
+        let rules = |((&id, input), declared): ((&ValueId, &TensorInfo), bool)| {
+            let wav = (input.data_type == DataType::String).then(|| wav_input(&graph, id)).flatten();
+            InputRules { needed: uses[id.index()] > 0, declared, wav }
+        };
+        let rules = graph.inputs.iter().zip(&inputs).zip(declared).map(rules).collect();
+        let graph = Arc::new(graph);
+        let loaded = Loaded {
+            graph,
+            inputs,
+            rules,
+            outputs,
+            front_ends,
+            variables,
+            labels,
+            sample_rate,
+            memory_limit,
+            loop_limit,
+        };
+        Ok(Model(Arc::new(loaded)))
+    }
+}
+
+fn info(Named { name, dtype, shape, quantization, .. }: Named) -> TensorInfo {
+    let data_type = dtype.unwrap_or(DataType::F32);
+    TensorInfo {
+        name,
+        data_type,
+        shape: if data_type == DataType::String { Some(Vec::new()) } else { shape },
+        quantization,
+    }
+}
+
+#[derive(Default)]
+struct Census {
+    operators: BTreeMap<String, usize>,
+    features: BTreeSet<&'static str>,
+    weight_bytes: usize,
+}
+
+impl Census {
+    fn count(&mut self, graph: &Graph) {
+        let (mut nodes, mut buffers) = (HashSet::new(), HashSet::new());
+        graph.visit(&mut |owner, node| {
+            self.features.extend(&node.origin.features);
+            if nodes.insert((&node.origin.name, &node.origin.operator)) {
+                *self.operators.entry(node.origin.operator.to_string()).or_default() += 1;
+                self.weight_bytes += node.op.weight_bytes();
+            }
+            let constants = node.inputs.iter().filter_map(|&id| owner.tensor(id));
+            let unseen = constants.filter(|tensor| buffers.insert(Arc::as_ptr(&tensor.data)));
+            self.weight_bytes += unseen.map(|tensor| tensor.bytes().len()).sum::<usize>();
+        });
+    }
+}
+
+fn initialize(graph: Graph, variables: &mut [Option<Tensor>], mut context: Context) -> Result<()> {
+    super::session::restore(&mut context, variables)?;
+    Frame::new(Arc::new(graph), 0).run(&mut context)?;
+    for (first, variable) in variables.iter_mut().zip(&context.variables).filter(|(_, variable)| variable.is_set()) {
+        *first = Some(Tensor::from_bytes(variable.ty.dtype, &variable.ty.shape, variable.bytes())?);
+    }
+    Ok(())
+}
+
+/// The sample rate that an `Mfcc` node has as a constant.
+fn stated_rate(graph: &Graph) -> Option<u32> {
+    let rated = graph.nodes.iter().filter(|node| node.is::<Mfcc>() || node.is::<AudioSpectrogram>());
+    rated.filter_map(|node| graph.tensor(node.input(1))?.ints()).find_map(|rates| u32::try_from(*rates.first()?).ok())
+}
+
+fn wav_input(graph: &Graph, id: ValueId) -> Option<WavInput> {
+    let readers = graph.nodes.iter().filter(|node| node.inputs.contains(&id));
+    let decoders: Vec<&DecodeWav> = readers.map(|node| node.op()).collect::<Option<_>>()?;
+    let first = decoders.first().filter(|_| !graph.outputs.contains(&id))?;
+    Some(WavInput { desired_samples: first.samples })
+}

@@ -1,0 +1,141 @@
+//! Loading a model, and running it.
+
+mod cut;
+mod inspection;
+mod load;
+mod options;
+mod problems;
+mod session;
+mod view;
+
+use std::{fmt, path::Path, sync::Arc};
+
+pub use inspection::{Inspection, UnsupportedOperator};
+pub use options::ModelOptions;
+pub use session::{OperatorTime, Session};
+pub use view::TensorView;
+
+use crate::{
+    error::Result,
+    runtime::graph::{FrontEndInfo, Graph, Tensor, TensorInfo},
+};
+
+/// A loaded model: a frozen TensorFlow graph, a TFLite model or an ONNX model.
+///
+/// It never changes, clones share it, and any number of threads can each run a [`Session`] of it.
+///
+/// ```
+/// # fn main() -> melwright::Result<()> {
+/// let model = melwright::Model::from_file("assets/digits_ctc.pb")?;
+/// let mut session = model.session();
+/// session.set_input_bytes("wav", &std::fs::read("assets/digits.wav")?)?;
+/// session.run()?;
+/// let digits: &[i64] = session.output("digits")?.values()?;
+/// # assert!(!digits.is_empty());
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Model(Arc<Loaded>);
+
+struct Loaded {
+    graph: Arc<Graph>,
+    inputs: Vec<TensorInfo>,
+    rules: Vec<InputRules>,
+    outputs: Vec<TensorInfo>,
+    front_ends: Vec<FrontEndInfo>,
+    variables: Vec<Option<Tensor>>,
+    labels: Option<Vec<String>>,
+    sample_rate: Option<u32>,
+    memory_limit: usize,
+    loop_limit: u64,
+}
+
+/// What a session has to know of an input, beyond its [`TensorInfo`].
+#[derive(Clone, Copy)]
+struct InputRules {
+    /// Whether the outputs depend on it.
+    needed: bool,
+    /// Whether its shape is the file's own, and not one that was worked out.
+    declared: bool,
+    wav: Option<WavInput>,
+}
+
+/// A string input that goes only to `DecodeWav`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WavInput {
+    /// The length to which the model cuts or pads the audio.
+    pub desired_samples: Option<usize>,
+}
+
+impl Model {
+    /// Loads a model with its own inputs and outputs. [`ModelOptions`] chooses others.
+    ///
+    /// The format is told from the contents. If anything is unsupported, one error lists all of it.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        ModelOptions::new().load_file(path)
+    }
+
+    /// As [`Model::from_file`], from the file's contents.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        ModelOptions::new().load_bytes(bytes)
+    }
+
+    /// The tensors to set before a run.
+    pub fn inputs(&self) -> &[TensorInfo] {
+        &self.0.inputs
+    }
+
+    /// The tensors that a run gives.
+    pub fn outputs(&self) -> &[TensorInfo] {
+        &self.0.outputs
+    }
+
+    /// The signal operators that run as native front ends.
+    pub fn front_ends(&self) -> &[FrontEndInfo] {
+        &self.0.front_ends
+    }
+
+    /// The names of the classes, if the model's metadata has them.
+    pub fn labels(&self) -> Option<&[String]> {
+        self.0.labels.as_deref()
+    }
+
+    /// The sample rate that the model expects, if its metadata or its graph states one.
+    pub fn sample_rate(&self) -> Option<u32> {
+        self.0.sample_rate
+    }
+
+    /// New buffers and state, for one caller.
+    pub fn session(&self) -> Session {
+        Session::new(self.clone())
+    }
+
+    pub(crate) fn input_index(&self, name: &str) -> Result<usize> {
+        cut::find(name, self.inputs().iter().map(|input| &*input.name), "input")
+    }
+
+    pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
+        cut::find(name, self.outputs().iter().map(|output| &*output.name), "output")
+    }
+
+    /// Whether a session keeps state from one run to the next.
+    pub(crate) fn has_variables(&self) -> bool {
+        !self.0.variables.is_empty()
+    }
+
+    /// `Some` if [`Session::set_samples`] can stand in for a WAV file at this input.
+    pub(crate) fn wav_input(&self, index: usize) -> Option<WavInput> {
+        self.0.rules[index].wav
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Model")
+            .field("inputs", &self.inputs())
+            .field("outputs", &self.outputs())
+            .finish_non_exhaustive()
+    }
+}

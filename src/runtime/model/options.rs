@@ -1,0 +1,120 @@
+//! How a model is loaded.
+
+use std::{fs::File, io::Read, path::Path};
+
+use super::{Inspection, Model, load::Loading};
+use crate::{
+    error::{Error, Result, invalid},
+    limits,
+    runtime::import::{self, Source},
+};
+
+/// The largest file that protocol buffers and FlatBuffers can hold.
+const MAX_FILE_BYTES: usize = i32::MAX as usize;
+
+/// Which tensors to feed and fetch, and the limits of each run.
+///
+/// ```
+/// # fn main() -> melwright::Result<()> {
+/// let model = melwright::ModelOptions::new().inputs(["mfcc"]).outputs(["logits"]).load_file("assets/digits_ctc.pb")?;
+/// assert_eq!(model.inputs()[0].to_string(), "mfcc: float32 [?, ?, 20]");
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ModelOptions {
+    pub(super) inputs: Vec<String>,
+    pub(super) outputs: Vec<String>,
+    pub(super) fuse: bool,
+    pub(super) memory_limit: usize,
+    pub(super) loop_limit: u64,
+}
+
+impl Default for ModelOptions {
+    fn default() -> Self {
+        Self { inputs: Vec::new(), outputs: Vec::new(), fuse: true, memory_limit: 1 << 30, loop_limit: 1_000_000 }
+    }
+}
+
+impl ModelOptions {
+    /// The model's own inputs and outputs, with fusing and the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Feeds these tensors, which may lie anywhere in the graph. What comes before them needs no kernels.
+    ///
+    /// Those of the model's own inputs that the outputs still need stay inputs, after these.
+    #[must_use]
+    pub fn inputs(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { inputs: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Fetches these tensors, which may lie anywhere in the graph. What comes after them needs no kernels.
+    #[must_use]
+    pub fn outputs(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { outputs: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Whether signal operators become a native front end, and layers are merged. It changes only speed and rounding.
+    #[must_use]
+    pub fn fuse(self, fuse: bool) -> Self {
+        Self { fuse, ..self }
+    }
+
+    /// The most bytes of tensors that one session may hold, weights aside. The default is 1 GiB.
+    #[must_use]
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: bytes, ..self }
+    }
+
+    /// The most iterations that all loops together may make in one run. The default is a million.
+    #[must_use]
+    pub fn loop_limit(self, iterations: u64) -> Self {
+        Self { loop_limit: iterations, ..self }
+    }
+
+    /// Loads a model file. If anything between the inputs and the outputs is unsupported, one error lists all of it.
+    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Model> {
+        self.read(path.as_ref(), Loading::into_model)
+    }
+
+    /// As [`ModelOptions::load_file`], from the file's contents.
+    pub fn load_bytes(&self, bytes: &[u8]) -> Result<Model> {
+        self.parse(Source { bytes, path: None })?.into_model()
+    }
+
+    /// Describes a model file. Unsupported operators are part of the description, not an error.
+    pub fn inspect_file(&self, path: impl AsRef<Path>) -> Result<Inspection> {
+        self.read(path.as_ref(), |loading| Ok(loading.inspection))
+    }
+
+    /// As [`ModelOptions::inspect_file`], from the file's contents.
+    pub fn inspect_bytes(&self, bytes: &[u8]) -> Result<Inspection> {
+        Ok(self.parse(Source { bytes, path: None })?.inspection)
+    }
+
+    fn parse(&self, source: Source) -> Result<Loading> {
+        limits::check("the model's size in bytes", source.bytes.len(), MAX_FILE_BYTES)?;
+        Loading::new(source, self)
+    }
+
+    fn read<T>(&self, path: &Path, finish: fn(Loading) -> Result<T>) -> Result<T> {
+        let loading = read_file(path).and_then(|bytes| self.parse(Source { bytes: &bytes, path: Some(path) }));
+        loading.and_then(finish).map_err(|error| error.within(path.display()))
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    if path.is_dir() {
+        let saved = ["saved_model.pb", "saved_model.pbtxt"].iter().any(|name| path.join(name).exists());
+        return Err(if saved { import::saved_model() } else { invalid!("this is a folder, not a model file") });
+    }
+    let file = File::open(path)?;
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    limits::check("the model's size in bytes", size, MAX_FILE_BYTES)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size).map_err(|error| Error::from(std::io::Error::from(error)))?;
+    file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,149 @@
+//! Between floats and the integers that stand for them: `x = scale * (q - zero_point)`.
+
+use crate::{
+    error::{Result, ensure, unsupported},
+    runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide, resolve_axis},
+    simd::dispatch,
+};
+
+/// Where a half goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ties {
+    Even,
+    Away,
+}
+
+/// Which elements share a scale, where there are several.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Granularity {
+    pub axis: i64,
+    /// 0 for a vector along the axis. Else the scales have the tensor's shape, with one for so many along the axis.
+    pub block: usize,
+}
+
+impl Granularity {
+    /// Checks inputs 1 and 2. Gives the index of each element's scale, unless there is only one.
+    fn indexer(self, inputs: &Inputs) -> Result<Option<impl Fn(usize) -> usize + use<>>> {
+        let (input, scales, block) = (inputs.ty(0)?, inputs.f32(1)?, self.block);
+        ensure!(!inputs.has(2) || inputs.integer(2)?.len() == scales.len(), "each scale needs one zero point");
+        if scales.len() == 1 {
+            return Ok(None);
+        }
+        let axis = resolve_axis(self.axis, input.rank())?;
+        let (_, count, inner) = input.around(axis);
+        let blocks = count.div_ceil(block.max(1));
+        let fits = if block == 0 { scales.len() == count } else { scales.shape == input.resized(axis, blocks)?.shape };
+        ensure!(fits, "scales of shape {:?} do not fit axis {axis} of {input}", scales.shape);
+        Ok(Some(move |at: usize| match at / inner % count {
+            along if block == 0 => along,
+            along => (at / inner / count * blocks + along / block) * inner + at % inner,
+        }))
+    }
+}
+
+fn scale_and_zero(inputs: &Inputs, index: usize) -> (f32, i64) {
+    (inputs.get(1)[index], if inputs.has(2) { inputs.element(2, index) } else { 0 })
+}
+
+#[inline(always)]
+fn round(x: f32, ties: Ties) -> f32 {
+    if ties == Ties::Even { x.round_ties_even() } else { x.round() }
+}
+
+/// `lowest` is -128 for signed bytes, and 0 for unsigned ones.
+pub(super) fn to_bytes(from: &[f32], to: &mut [u8], scale: f32, zero: f32, lowest: f32, ties: Ties) {
+    // With this added, a small whole number stands in the low bits of a float.
+    const SHIFT: f32 = 12_582_912.0;
+    dispatch!(_simd => for (to, &x) in to.iter_mut().zip(from) {
+        *to = ((round(x / scale, ties) + zero).max(lowest).min(lowest + 255.0) + SHIFT).to_bits() as u8;
+    });
+}
+
+/// The least and the greatest of the values and 0.
+pub(super) fn range_of(values: &[f32]) -> (f32, f32) {
+    let widen = |(low, high): (f32, f32), &x: &f32| (if x < low { x } else { low }, if x > high { x } else { high });
+    let (mut lows, mut highs, (chunks, rest)) = ([0.0; 16], [0.0; 16], values.as_chunks::<16>());
+    for chunk in chunks {
+        (0..16).for_each(|lane| (lows[lane], highs[lane]) = widen((lows[lane], highs[lane]), &chunk[lane]));
+    }
+    lows.iter().chain(&highs).chain(rest).fold((0.0, 0.0), widen)
+}
+
+/// Inputs: floats, the scales, the zero points?, whose type the output takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Quantize {
+    pub granularity: Granularity,
+    pub ties: Ties,
+    /// The output's type where there are no zero points.
+    pub dtype: DataType,
+}
+
+impl Operator for Quantize {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (input, indexer, ties) = (inputs.f32(0)?, self.granularity.indexer(inputs)?, self.ties);
+        let dtype = if inputs.has(2) { inputs.ty(2)?.dtype } else { self.dtype };
+        let (low, high) = match dtype {
+            DataType::U8 => (0, 255),
+            DataType::I8 | DataType::I16 | DataType::I32 => {
+                (i64::MIN >> (64 - 8 * dtype.size()), i64::MAX >> (64 - 8 * dtype.size()))
+            }
+            _ => return Err(unsupported!("it cannot give {dtype}")),
+        };
+        Prepared::new(TensorType::new(dtype, &input.shape)?, move |inputs, outputs| {
+            let (from, to) = (inputs.get::<f32>(0), outputs.bytes(0));
+            if indexer.is_none() && dtype.size() == 1 {
+                let (scale, zero) = scale_and_zero(inputs, 0);
+                to_bytes(from, to, scale, zero as f32, low as f32, ties);
+                return Ok(());
+            }
+            for (at, x) in from.iter().enumerate() {
+                let (scale, zero) = scale_and_zero(inputs, indexer.as_ref().map_or(0, |indexer| indexer(at)));
+                i64::write(dtype, to, at, &[(round(x / scale, ties) as i64).saturating_add(zero).clamp(low, high)]);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Inputs: integers, the scales, the zero points?.
+pub(crate) struct Dequantize(pub Granularity);
+
+impl Operator for Dequantize {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (input, indexer) = (inputs.integer(0)?, self.0.indexer(inputs)?);
+        let flip = super::product::flip_of(input.dtype).ok().filter(|_| indexer.is_none());
+        Prepared::new(TensorType::new(DataType::F32, &input.shape)?, move |inputs, outputs| {
+            let to = outputs.get::<f32>(0);
+            if let Some(flip) = flip {
+                let (scale, zero) = scale_and_zero(inputs, 0);
+                let zero = zero as f32 - f32::from(flip);
+                dispatch!(_simd => for (to, &byte) in to.iter_mut().zip(inputs.bytes(0)) {
+                    *to = (f32::from((byte ^ flip) as i8) - zero) * scale;
+                });
+                return Ok(());
+            }
+            for (at, to) in to.iter_mut().enumerate() {
+                let (scale, zero) = scale_and_zero(inputs, indexer.as_ref().map_or(0, |indexer| indexer(at)));
+                *to = inputs.element::<i64>(0, at).wrapping_sub(zero) as f32 * scale;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Gives the scale and the `U8` zero point with which bytes cover a tensor and 0. Inputs: floats.
+pub(crate) struct DynamicRange;
+
+impl Operator for DynamicRange {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        inputs.f32(0)?;
+        let types = vec![TensorType::new(DataType::F32, &[])?, TensorType::new(DataType::U8, &[])?];
+        Prepared::many(types, |inputs, outputs| {
+            let (low, high) = range_of(inputs.get(0));
+            let scale = if low == high { 1.0 } else { (high - low) / 255.0 };
+            outputs.get(0)[0] = scale;
+            outputs.bytes(1)[0] = (-low / scale).round_ties_even() as u8;
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! The windowed sinc, and which input samples each output reads.
+
+use std::f64::consts::PI;
+
+use crate::{
+    error::{Result, ensure},
+    limits,
+    signal::dsp::{Resample, design::window::bessel_i0},
+};
+
+#[derive(Debug)]
+pub(super) struct Filter {
+    design: Resample,
+    /// `up` outputs take as long as `down` inputs. The two have no common divisor.
+    pub up: i64,
+    pub down: i64,
+    /// An output reads the input at or before its time, `reach - 1` earlier ones and `reach` later ones.
+    pub reach: i64,
+    window_peak: f64,
+}
+
+pub(super) fn greatest_common_divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+impl Filter {
+    pub fn new(design: Resample) -> Result<Self> {
+        let (low, high) = (design.from.min(design.to) as usize, design.from.max(design.to) as usize);
+        ensure!(low > 0, "a sample rate must be at least 1 Hz");
+        limits::check("the sample rate", high, limits::SAMPLE_RATE)?;
+        limits::check("the ratio of the sample rates", high.div_ceil(low), limits::RESAMPLING_RATIO)?;
+        let divisor = greatest_common_divisor(design.from.into(), design.to.into());
+        let (up, down) = (i64::from(design.to) / divisor, i64::from(design.from) / divisor);
+        let reach = (design.crossings as f64 * down as f64 / (up.min(down) as f64 * design.rolloff)).ceil();
+        limits::check("the resampling filter's length", (2.0 * reach) as usize, limits::RESAMPLING_TAPS)?;
+        let window_peak = design.beta.map_or(1.0, bessel_i0);
+        Ok(Self { design, up, down, reach: (reach as i64).max(1), window_peak })
+    }
+
+    pub fn taps(&self) -> usize {
+        2 * self.reach as usize
+    }
+
+    pub fn first_tap(&self, output: i64) -> i64 {
+        // Whole periods first, so that no product overflows.
+        output / self.up * self.down + output % self.up * self.down / self.up - self.reach + 1
+    }
+
+    /// How many outputs lie before this input's time.
+    pub fn outputs_before(&self, input: i64) -> i64 {
+        (input / self.down).saturating_mul(self.up) + (input % self.down * self.up + self.down - 1) / self.down
+    }
+
+    pub fn length(&self, total: i64) -> i64 {
+        if !self.design.single_precision {
+            return self.outputs_before(total);
+        }
+        let rounded = ((total as f64 * self.up as f64 / self.down as f64) as f32).ceil() as i64;
+        rounded.min((total / self.down + 1).saturating_mul(self.up))
+    }
+
+    /// Zero crossings of the sinc in one period of `down` inputs.
+    fn crossings_per_period(&self) -> f64 {
+        self.up.min(self.down) as f64 * self.design.rolloff
+    }
+
+    /// The weight of an input in an output.
+    pub fn weight(&self, output: i64, input: i64) -> f32 {
+        let (phase, input) = (output % self.up, input - output / self.up * self.down);
+        if self.design.single_precision {
+            let periods = -(phase as f32) / self.up as f32 + input as f32 / self.down as f32;
+            return self.at_crossing((periods * self.crossings_per_period() as f32).into());
+        }
+        self.at_distance(input as f64 - (phase * self.down) as f64 / self.up as f64)
+    }
+
+    /// The weight of an input that lies this many samples from the output's time.
+    pub fn at_distance(&self, inputs: f64) -> f32 {
+        self.at_crossing(inputs / self.down as f64 * self.crossings_per_period())
+    }
+
+    fn at_crossing(&self, crossing: f64) -> f32 {
+        let place = (crossing / self.design.crossings as f64).abs();
+        if place >= 1.0 {
+            return 0.0;
+        }
+        let window = match self.design.beta {
+            Some(beta) => bessel_i0(beta * (1.0 - place * place).sqrt()) / self.window_peak,
+            None => (place * PI / 2.0).cos().powi(2),
+        };
+        let sinc = if crossing == 0.0 { 1.0 } else { (PI * crossing).sin() / (PI * crossing) };
+        (sinc * window * self.crossings_per_period() / self.down as f64) as f32
+    }
+}

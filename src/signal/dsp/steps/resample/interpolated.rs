@@ -1,0 +1,59 @@
+//! The resampling kernel for odd pairs of rates: each output blends the two nearest of a fixed set of phases.
+
+use super::filter::Filter;
+use crate::{
+    signal::dsp::steps::Rows,
+    simd::{Isa, SimdBase, SimdFloat, Vector, dispatch},
+};
+
+/// Phases for each sample of the lower rate. Blending them errs by about (π / 512)² / 8, which is -106 dB.
+const PHASES: i64 = 512;
+
+#[derive(Debug)]
+pub(super) struct Interpolated {
+    phases: i64,
+    /// `[phases + 1, taps]`
+    weights: Vec<f32>,
+}
+
+impl Interpolated {
+    pub fn new(filter: &Filter) -> Self {
+        let phases = (PHASES * filter.up / filter.down).clamp(2, PHASES);
+        let row = |phase: i64| {
+            (1 - filter.reach..=filter.reach)
+                .map(move |tap| filter.at_distance(tap as f64 - phase as f64 / phases as f64))
+        };
+        Self { phases, weights: (0..=phases).flat_map(row).collect() }
+    }
+
+    pub fn run(&self, filter: &Filter, input: &Rows, first: i64, out: &mut [f32], staged: &mut [f32]) {
+        let taps = filter.taps();
+        for (output, slot) in (first..).zip(out) {
+            let start = filter.first_tap(output);
+            let samples = if start >= input.start && start + taps as i64 <= input.end() {
+                input.rows(start, taps)
+            } else {
+                input.copy_with_zeros(start, staged);
+                &*staged
+            };
+            let between = output % filter.up * filter.down % filter.up * self.phases;
+            let (earlier, later) = self.weights[(between / filter.up) as usize * taps..].split_at(taps);
+            let blend = (between % filter.up) as f32 / filter.up as f32;
+            *slot = dispatch!(simd => {
+                let sum = dot(simd, samples, earlier);
+                sum + blend * (dot(simd, samples, &later[..taps]) - sum)
+            });
+        }
+    }
+}
+
+#[inline(always)]
+fn dot<S: Isa>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let (a, b) = (a.chunks_exact(S::LANES), b.chunks_exact(S::LANES));
+    let rest: f32 = a.remainder().iter().zip(b.remainder()).map(|(a, b)| a * b).sum();
+    let mut sum = Vector::<S>::splat(simd, 0.0);
+    for (a, b) in a.zip(b) {
+        sum = Vector::<S>::from_slice(simd, a).mul_add(Vector::<S>::from_slice(simd, b), sum);
+    }
+    sum.reduce_sum() + rest
+}

@@ -20,13 +20,15 @@ pub(crate) struct Inputs<'a> {
     budget: Option<&'a Budget>,
     /// Set while a model is being described without data: a length to assume for what a file would hold.
     pub probe: Option<usize>,
+    /// Whether the kernel will never run, so that `prepare` may stop once it has the types of the outputs.
+    pub types_only: bool,
 }
 
 /// For kernels, on inputs that `prepare` has checked.
 impl<'a> Inputs<'a> {
     #[inline]
     pub(crate) fn new(slots: &'a [Slot], ids: &'a [ValueId], pool: &'a [Buffer], budget: Option<&'a Budget>) -> Self {
-        Self { slots, ids, pool, read: Cell::new(0), budget, probe: None }
+        Self { slots, ids, pool, read: Cell::new(0), budget, probe: None, types_only: false }
     }
 
     #[inline]

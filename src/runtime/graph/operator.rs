@@ -104,6 +104,11 @@ impl Prepared {
         Ok(Self { outputs: vec![output.ty.clone()], work: Work::Known(vec![output]), scratch: 0 })
     }
 
+    /// The type alone, for [`Inputs::types_only`].
+    pub(crate) fn type_only(output: TensorType) -> Result<Self> {
+        Ok(Self { outputs: vec![output], work: Work::Skip, scratch: 0 })
+    }
+
     /// Asks for `count` elements of working memory: see [`Outputs::with_scratch`].
     pub(crate) fn scratch<T>(self, count: usize) -> Self {
         Self { scratch: count.saturating_mul(size_of::<T>()), ..self }

@@ -1,4 +1,4 @@
-//! Functions of two elements, and the choice between two, with broadcasting.
+//! Functions of two elements, with broadcasting.
 
 use std::cmp::Ordering;
 
@@ -6,13 +6,12 @@ use num_complex::Complex32;
 
 use super::{
     broadcast::{Broadcasting, broadcast_shapes},
-    copy::copy_run,
     vector::{map_vectors, splat},
 };
 use crate::{
     error::{Result, ensure, invalid, unsupported},
     runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide},
-    simd::{Select as _, *},
+    simd::*,
 };
 
 /// Inputs: two tensors of one type. An exponent may be of another.
@@ -223,33 +222,4 @@ pub(crate) fn widened<W: Wide>(
         });
         if defined { Ok(()) } else { Err(invalid!("an integer is divided by zero")) }
     })
-}
-
-/// Inputs: booleans, the values where they are true, and those where they are false.
-#[derive(Default)]
-pub(crate) struct Select {
-    /// Whether a vector of booleans goes with the first axis of the values, not the last.
-    pub by_row: bool,
-}
-
-impl Operator for Select {
-    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (mut condition, yes) = (inputs.of(0, DataType::Bool)?.shape.clone(), inputs.ty(1)?);
-        let no = inputs.of(2, yes.dtype)?;
-        if self.by_row && condition.len() == 1 {
-            condition.resize(yes.rank().max(1), 1);
-        }
-        let output = yes.with_shape(&broadcast_shapes(&condition, &broadcast_shapes(&yes.shape, &no.shape)?)?)?;
-        let (walk, size) = (Broadcasting::new([&condition, &yes.shape, &no.shape], &output.shape), yes.dtype.size());
-        Prepared::new(output, move |inputs, outputs| {
-            let (from, to, steps) = ([0, 1, 2].map(|index| inputs.bytes(index)), outputs.bytes(0), walk.columns.steps);
-            walk.for_each_piece(usize::MAX, |starts, first, len| {
-                for (index, slot) in to[first * size..][..len * size].chunks_exact_mut(size).enumerate() {
-                    let side = if from[0][starts[0] + index * steps[0]] != 0 { 1 } else { 2 };
-                    copy_run(slot, &from[side][(starts[side] + index * steps[side]) * size..][..size]);
-                }
-            });
-            Ok(())
-        })
-    }
 }

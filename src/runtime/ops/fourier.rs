@@ -41,17 +41,26 @@ impl Operator for Fourier {
         let given = input.last()?;
         let natural = if transform == Transform::InverseReal { 2 * given.saturating_sub(1) } else { given };
         let length = if inputs.has(1) { inputs.size(1)? } else { natural };
-        let fft: Arc<RealFft> = self.plans.get(length, |&length| RealFft::new(length))?;
-        let (bins, mut work) = (length / 2 + 1, fft.scratch());
+        let bins = length / 2 + 1;
         let output = |dtype, size| TensorType::new(dtype, &[&input.shape[..input.rank() - 1], &[size]].concat());
+        let output = match transform {
+            Transform::Real => output(DataType::Complex64, bins),
+            Transform::InverseReal => output(DataType::F32, length),
+            Transform::Complex | Transform::InverseComplex => output(DataType::Complex64, length),
+        }?;
+        let fft: Arc<RealFft> = self.plans.get(length, |&length| RealFft::new(length))?;
+        if inputs.types_only {
+            return Prepared::type_only(output);
+        }
+        let mut work = fft.scratch();
         match transform {
-            Transform::Real => Prepared::new(output(DataType::Complex64, bins)?, move |inputs, outputs| {
+            Transform::Real => Prepared::new(output, move |inputs, outputs| {
                 for (row, to) in outputs.get(0).chunks_exact_mut(2 * bins).enumerate() {
                     fft.forward(&inputs.get(0)[row * given..][..given], to, &mut work);
                 }
                 Ok(())
             }),
-            Transform::InverseReal => Prepared::new(output(DataType::F32, length)?, move |inputs, outputs| {
+            Transform::InverseReal => Prepared::new(output, move |inputs, outputs| {
                 let ((to, spectrum), kept) = (outputs.with_scratch::<f32, f32>(0), 2 * given.min(bins));
                 spectrum.fill(0.0);
                 for (row, to) in to.chunks_exact_mut(length).enumerate() {
@@ -62,7 +71,7 @@ impl Operator for Fourier {
             })
             .map(|prepared| prepared.scratch::<Complex32>(bins)),
             // The transform is linear, so it is that of the real parts plus i times that of the imaginary ones.
-            _ => Prepared::new(output(DataType::Complex64, length)?, move |inputs, outputs| {
+            _ => Prepared::new(output, move |inputs, outputs| {
                 let (to, scratch) = outputs.with_scratch::<Complex32, f32>(0);
                 let (spectra, part) = scratch.split_at_mut(4 * bins);
                 let (part, inverse) = (&mut part[..given.min(length)], transform == Transform::InverseComplex);

@@ -54,6 +54,9 @@ impl Operator for MatMul {
         let output = a.with_shape(&batch.iter().copied().chain(rows).chain(columns).collect::<Vec<_>>())?;
         let (mut rows, columns) = (rows.unwrap_or(1), columns.unwrap_or(1));
         check_bias(inputs, columns)?;
+        if inputs.types_only {
+            return Prepared::type_only(output);
+        }
         inputs.afford_packing(1, Packed::size(depth, columns))?;
         let pack = move |packed: &mut Packed, b: &[f32]| {
             let (down, across) = if transposed { (1, depth) } else { (columns, 1) };

@@ -30,6 +30,7 @@ pub(crate) mod quantize;
 pub(crate) mod recurrent;
 pub(crate) mod reduce;
 pub(crate) mod search;
+pub(crate) mod select;
 pub(crate) mod sequence;
 pub(crate) mod shape;
 pub(crate) mod signal;

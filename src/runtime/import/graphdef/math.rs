@@ -6,11 +6,12 @@ use crate::{
     runtime::{
         graph::DataType,
         ops::{
-            binary::{Binary, Select},
+            binary::Binary,
             join::Stack,
             quantize::FakeQuantize,
             reduce::Reduction,
             search::{ArgExtreme, TopK},
+            select::Select,
             sequence::{Cumulative, Random},
             shape::AsComplex,
             slice::Broadcast,

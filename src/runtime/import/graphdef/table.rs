@@ -13,7 +13,7 @@ use crate::{
         graph::DataType::{F32, I32},
         import::{Entry, operators},
         ops::{
-            binary::{Binary, Select},
+            binary::Binary,
             fourier::{Fourier, Transform},
             gather::{BandPart, GatherNd, ScatterNd},
             join::{Concat, Stack, Unstack},
@@ -23,6 +23,7 @@ use crate::{
             pool::Pooling,
             reduce::{Reduce, Reduction},
             search::{Difference, NonZero},
+            select::Select,
             sequence::{LinSpace, Range},
             shape::{BroadcastShapes, FillLike, Reshape, ShapeOf, Unsqueeze},
             slice::{Broadcast, Reverse, SliceBySize, Tile, Transpose},

@@ -9,11 +9,12 @@ use crate::{
     runtime::{
         graph::{DataType, ValueId},
         ops::{
-            binary::{Binary, Select},
+            binary::Binary,
             extra::{AxesOrAll, CastLike},
             normalize::Softmax,
             reduce::{Reduce, Reduction},
             search::{ArgExtreme, TopK},
+            select::Select,
             sequence::{Cumulative, Random},
             shape::{FillLike, Flatten},
             unary::Unary,

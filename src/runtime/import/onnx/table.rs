@@ -10,11 +10,12 @@ use super::{
 use crate::runtime::{
     import::{Entry, operators},
     ops::{
-        binary::{Binary, Select},
+        binary::Binary,
         extra::{Fold, GatherElements, MelMatrix, ScatterElements, Triangle},
         gather::{ReverseSequence, ScatterNd},
         matmul::MatMul,
         reduce::Reduction,
+        select::Select,
         sequence::Range,
         shape::{Flatten, Identity, Reshape, Squeeze, Unsqueeze},
         slice::{Broadcast, Tile, Transpose},

@@ -11,7 +11,7 @@ use crate::runtime::{
     graph::DataType,
     import::{Entry, operators},
     ops::{
-        binary::{Binary, Select},
+        binary::Binary,
         blocks::DepthBlocks,
         extra::UpdateSlice,
         gather::{GatherNd, OneHot, ReverseSequence},
@@ -19,6 +19,7 @@ use crate::runtime::{
         pad::{Pad, PadMode},
         reduce::Reduction,
         search::{NonZero, TopK},
+        select::Select,
         sequence::{Cumulative, Random, Range},
         shape::{BroadcastShapes, FillLike, ShapeOf, Unsqueeze},
         slice::{Broadcast, Reverse, SliceBySize, Tile, Transpose},

@@ -103,6 +103,9 @@ impl Conv {
         let unpooled = output_of(input, &spans, outputs)?;
         let pooling = self.pool.as_ref().map(|pool| pool.sliding.spans(&unpooled, &pool.kernel)).transpose()?;
         let output = output_of(input, pooling.as_ref().unwrap_or(&spans), outputs)?;
+        if inputs.types_only {
+            return Prepared::type_only(output);
+        }
         let tiled = groups == 1 && winograd::suits(shape, &self.sliding) && winograd::pays(&spans);
         if let Some(weights) = fixed.clone().filter(|_| tiled) {
             inputs.afford_packing(1, Packed::size(channels, outputs).saturating_mul(16))?;

@@ -43,10 +43,12 @@ impl Named {
     }
 }
 
-fn choose(names: &[String], tensors: &[Named]) -> Result<Vec<Named>> {
+/// An input and an output may have one name, as a state does in a signature. It then means the one among `preferred`.
+fn choose(names: &[String], tensors: &[Named], preferred: &[ValueId]) -> Result<Vec<Named>> {
     let chosen = |name: &String| {
-        let index = find(name, tensors.iter().map(|tensor| &*tensor.name), "tensor")?;
-        Ok(Named { name: name.clone(), ..tensors[index].clone() })
+        let first = &tensors[find(name, tensors.iter().map(|tensor| &*tensor.name), "tensor")?];
+        let meant = tensors.iter().find(|tensor| tensor.name == first.name && preferred.contains(&tensor.value));
+        Ok(Named { name: name.clone(), ..meant.unwrap_or(first).clone() })
     };
     names.iter().map(chosen).collect()
 }
@@ -59,9 +61,12 @@ impl Cut {
                 |id| by_value.get(id).copied().cloned().ok_or_else(|| invalid!("an input or output has no name"));
             ids.iter().map(name).collect()
         };
-        let (own, fed) = (named(&graph.inputs)?, choose(&options.inputs, tensors)?);
-        let outputs =
-            if options.outputs.is_empty() { named(&graph.outputs) } else { choose(&options.outputs, tensors) }?;
+        let (own, fed) = (named(&graph.inputs)?, choose(&options.inputs, tensors, &graph.inputs)?);
+        let outputs = if options.outputs.is_empty() {
+            named(&graph.outputs)
+        } else {
+            choose(&options.outputs, tensors, &graph.outputs)
+        }?;
         ensure!(!outputs.is_empty(), "the model has no outputs");
         for (index, input) in fed.iter().enumerate() {
             ensure!(fed[..index].iter().all(|other| other.value != input.value), "`{}` is fed twice", input.name);

@@ -35,7 +35,8 @@ pub(crate) enum Direction {
 /// `[directions, gates × units, units]`; biases? of both, `[directions, 2 × gates × units]`; lengths? `[batch]`; the
 /// first state? and cell state?, `[directions, batch, units]`; peepholes? `[directions, 3 × units]`.
 ///
-/// Outputs: every state, `[time, directions, batch, units]`; the last state; the last cell state.
+/// Outputs: every state, `[time, directions, batch, units]`; the last state; the last cell state. An entry whose
+/// length is given as 0 has no last states, and gets zeros for them.
 #[derive(Clone)]
 pub(crate) struct Recurrent {
     cell: Cell,
@@ -182,6 +183,10 @@ impl Sizes {
             (0..batch).all(|entry| (0..=steps as i64).contains(&length(entry))),
             "a length is outside the sequence"
         );
+        for entry in (0..batch).filter(|&entry| inputs.has(4) && length(entry) == 0) {
+            states[entry * padded..][..padded].fill(0.0);
+            cells[entry * padded..][..padded].fill(0.0);
+        }
         for step in 0..steps {
             let time = if backward { steps - 1 - step } else { step };
             let from_input = &from_input[time * batch * width..][..batch * width];

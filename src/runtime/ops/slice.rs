@@ -77,8 +77,18 @@ impl Selection {
     }
 }
 
-/// Python's slices. Inputs: a tensor, begins, ends, axes? (the first ones), steps? (1).
+/// ONNX's slices, which are Python's unless they step backward.
+/// Inputs: a tensor, begins, ends, axes? (the first ones), steps? (1).
 pub(crate) struct Slice;
+
+/// The bounds with which Python takes what ONNX does, in a slice that steps backward over `size` elements.
+fn backward_bounds(begin: i64, end: i64, size: usize) -> (i64, Option<i64>) {
+    // A begin before the first element is moved onto it, where Python would take nothing.
+    let begin = begin.max(-(size as i64));
+    // ONNX Runtime reads the greatest integer as "to the end" in either direction.
+    let is_open = end == i64::MAX || end == i64::from(i32::MAX);
+    (begin, (!is_open).then_some(end))
+}
 
 moves!(Slice, |self, inputs| {
     let (input, begins, ends) = (inputs.ty(0)?, inputs.ints(1)?, inputs.ints(2)?);
@@ -87,7 +97,10 @@ moves!(Slice, |self, inputs| {
     ensure!([ends.len(), axes.len(), steps.len()] == [begins.len(); 3], "the slice's lists differ in length");
     let mut selection = Selection::all(input);
     for (index, &axis) in axes.iter().enumerate() {
-        selection.narrow(resolve_axis(axis, input.rank())?, Some(begins[index]), Some(ends[index]), steps[index])?;
+        let axis = resolve_axis(axis, input.rank())?;
+        let (begin, end, step) = (begins[index], ends[index], steps[index]);
+        let (begin, end) = if step < 0 { backward_bounds(begin, end, input.shape[axis]) } else { (begin, Some(end)) };
+        selection.narrow(axis, Some(begin), end, step)?;
     }
     selection.into_output(input, None)
 });

@@ -157,7 +157,7 @@ pub(super) fn resize(call: &mut Call) -> Outputs {
     let (old, [x, first, scales, sizes]) = (call.import.opset < 11, call.take());
     let nearest = [HalfDown, HalfUp, Floor, Ceil]
         [call.choice("nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil")?];
-    let (nearest, cubic) = (if old { Floor } else { nearest }, call.float("cubic_coeff_a", -0.75));
+    let (nearest, cubic) = (if old { CeilIfShrinking } else { nearest }, call.float("cubic_coeff_a", -0.75));
     let modes = [Interpolation::Nearest(nearest), Interpolation::Linear, Interpolation::Cubic(cubic)];
     let coordinates = [HalfPixel, HalfPixelSymmetric, PyTorchHalfPixel, HalfPixelForward, AlignCorners, Asymmetric];
     let words = "half_pixel half_pixel_symmetric pytorch_half_pixel tf_half_pixel_for_nn align_corners asymmetric";
@@ -174,5 +174,10 @@ pub(super) fn resize(call: &mut Call) -> Outputs {
         antialias: call.flag("antialias", false),
         exclude_outside: call.flag("exclude_outside", false),
     };
-    call.give(op, &[x, if old { first } else { scales }, sizes])
+    let scales = match call.attribute("scales") {
+        Some(listed) => call.graph.constant(Tensor::vector(&listed.floats)),
+        None if old => first,
+        None => scales,
+    };
+    call.give(op, &[x, scales, sizes])
 }

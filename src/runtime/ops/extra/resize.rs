@@ -12,6 +12,24 @@ pub(crate) enum Nearest {
     HalfUp,
     Floor,
     Ceil,
+    /// The later one along an axis that shrinks, and else the earlier one.
+    CeilIfShrinking,
+}
+
+impl Nearest {
+    fn choose(self, position: f32, scale: f32) -> f32 {
+        // What should be a half may have been rounded to just beside it.
+        const HALF_TOLERANCE: f32 = 1e-6;
+        let is_half = (position - position.floor() - 0.5).abs() <= HALF_TOLERANCE;
+        match self {
+            Self::HalfDown if is_half => position.floor(),
+            Self::HalfUp if is_half => position.ceil(),
+            Self::HalfDown | Self::HalfUp => position.round(),
+            Self::Ceil => position.ceil(),
+            Self::CeilIfShrinking if scale < 1.0 => position.ceil(),
+            Self::Floor | Self::CeilIfShrinking => position.floor(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,13 +86,16 @@ struct Pass {
 }
 
 impl Resize {
-    fn position(&self, index: f64, size: f64, new_size: f64, scale: f64) -> f64 {
-        let centred = (index + 0.5) / scale - 0.5;
+    /// In single precision and in ONNX Runtime's order, because the rounding decides which neighbour is the nearest.
+    fn position(&self, index: f32, size: f32, new_size: f32, scale: f32) -> f32 {
         match self.coordinates {
             Coordinates::PyTorchHalfPixel | Coordinates::AlignCorners if new_size == 1.0 => 0.0,
-            Coordinates::HalfPixel | Coordinates::PyTorchHalfPixel => centred,
-            Coordinates::HalfPixelSymmetric => centred + size / 2.0 * (1.0 - new_size / (size * scale)),
-            Coordinates::HalfPixelForward => centred + 0.5,
+            Coordinates::HalfPixel | Coordinates::PyTorchHalfPixel => (index + 0.5) / scale - 0.5,
+            Coordinates::HalfPixelSymmetric => {
+                let offset = size / 2.0 * (1.0 - new_size / (size * scale));
+                (f64::from(offset) + (f64::from(index) + 0.5) / f64::from(scale) - 0.5) as f32
+            }
+            Coordinates::HalfPixelForward => (index + 0.5) / scale,
             Coordinates::AlignCorners => index * (size - 1.0) / (new_size - 1.0),
             Coordinates::Asymmetric => index / scale,
         }
@@ -102,13 +123,10 @@ impl Resize {
         inputs.afford::<(usize, f32)>(taps.saturating_mul(new_size))?;
         let (mut sources, last) = (Vec::new(), size as f64 - 1.0);
         for index in 0..new_size {
-            let at = self.position(index as f64, size as f64, new_size as f64, scale);
-            // Runtimes find the place in single precision, where a quotient that should be whole comes out whole.
-            let first = match (self.interpolation, at as f32) {
-                (Interpolation::Nearest(Nearest::HalfDown), at) => (at - 0.5).ceil().into(),
-                (Interpolation::Nearest(Nearest::HalfUp), at) => (at + 0.5).floor().into(),
-                (Interpolation::Nearest(Nearest::Floor), at) => at.floor().into(),
-                (Interpolation::Nearest(Nearest::Ceil), at) => at.ceil().into(),
+            let position = self.position(index as f32, size as f32, new_size as f32, scale as f32);
+            let at = f64::from(position);
+            let first = match self.interpolation {
+                Interpolation::Nearest(nearest) => nearest.choose(position, scale as f32).into(),
                 _ => at.floor() + 1.0 - (taps / 2) as f64,
             };
             let places = (0..taps).map(|tap| first + tap as f64);
@@ -154,7 +172,12 @@ impl Resize {
 impl Operator for Resize {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         let (mut output, mut passes) = (inputs.f32(0)?.clone(), Vec::new());
-        for (axis, new_size, scale) in self.targets(inputs)?.into_iter().filter(|&(_, _, scale)| scale != 1.0) {
+        let targets = self.targets(inputs)?;
+        // Scales so near 1 that no size changes leave the values as they are too, in ONNX Runtime as in PyTorch.
+        if targets.iter().all(|&(axis, new_size, _)| output.shape[axis] == new_size) {
+            return Prepared::view(output);
+        }
+        for (axis, new_size, scale) in targets.into_iter().filter(|&(_, _, scale)| scale != 1.0) {
             let (_, size, inner) = output.around(axis);
             ensure!(size > 0, "an axis is named twice");
             output = output.resized(axis, new_size)?;

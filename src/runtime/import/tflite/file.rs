@@ -34,6 +34,20 @@ pub(super) struct Operation<'a> {
     pub custom_options: &'a [u8],
 }
 
+/// A signature names its inputs and its outputs apart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Side {
+    Input,
+    Output,
+}
+
+/// The name that a signature gives to a tensor.
+pub(super) struct Alias {
+    pub name: String,
+    pub side: Side,
+    pub tensor: i64,
+}
+
 impl<'a> File<'a> {
     const EXPANSION: usize = 32;
 
@@ -106,14 +120,16 @@ impl<'a> File<'a> {
     }
 
     /// The names that signatures give to tensors of the first subgraph.
-    pub(super) fn aliases(&self) -> Result<Vec<(String, i64)>> {
+    pub(super) fn aliases(&self) -> Result<Vec<Alias>> {
         let mut aliases = Vec::new();
-        for signature in self.root.tables(7)?.iter() {
-            let signature = signature?;
-            for entry in signature.tables(0)?.iter().chain(signature.tables(1)?.iter()) {
-                let entry = self.charge(64).and(entry)?;
-                if signature.int(4) == 0 {
-                    aliases.push((self.text(entry, 0)?.into(), entry.int(1)));
+        for table in self.root.tables(7)?.iter() {
+            let table = table?;
+            for (side, field) in [(Side::Input, 0), (Side::Output, 1)] {
+                for entry in table.tables(field)?.iter() {
+                    let entry = self.charge(64).and(entry)?;
+                    if table.int(4) == 0 {
+                        aliases.push(Alias { name: self.text(entry, 0)?.into(), side, tensor: entry.int(1) });
+                    }
                 }
             }
         }

@@ -9,7 +9,9 @@ use crate::{
         ops::{
             binary::Binary,
             conv::{Conv, TransposedConv},
-            int8::{Dequantize, Granularity, HybridLayer, IntegerLayer, Narrowing, Quantize, Rounding, Ties},
+            int8::{
+                Dequantize, Granularity, HybridLayer, HybridRounding, IntegerLayer, Narrowing, Quantize, Rounding, Ties,
+            },
             matmul::MatMul,
             pool::{Pool, Pooling},
             shape::Reshape,
@@ -99,10 +101,18 @@ impl Weighted {
     }
 }
 
+/// Whether LiteRT gives a zero point to the floats that a convolution takes with weights of bytes.
+fn is_asymmetric(call: &Call) -> Result<bool> {
+    let (data, weights) = (call.declared(0)?, call.declared(1)?);
+    let scales_differ = call.scales(weights)?.is_some_and(|found| found.scales.windows(2).any(|two| two[0] != two[1]));
+    let is_grouped = data.shape()?.last() != weights.shape()?.last();
+    Ok(scales_differ || is_grouped)
+}
+
 pub(super) fn conv(call: &mut Call) -> Outputs {
-    let (x, per_channel) =
-        (call.input(0)?, call.scales(call.declared(1)?)?.is_some_and(|found| found.scales.len() > 1));
-    let (output_axis, activation, asymmetric) = if call.is("CONV_2D") { (0, 3, per_channel) } else { (3, 4, true) };
+    let x = call.input(0)?;
+    let (output_axis, activation, asymmetric) =
+        if call.is("CONV_2D") { (0, 3, is_asymmetric(call)?) } else { (3, 4, true) };
     let sliding = Some(sliding(call, Some(activation + 1))?);
     Ok(vec![Weighted { sliding, output_axis, activation, asymmetric }.add(call, x)?])
 }
@@ -124,15 +134,26 @@ pub(super) fn fully_connected(call: &mut Call) -> Outputs {
     Ok(vec![Weighted { sliding: None, output_axis: 0, activation: 0, asymmetric: call.options.flag(3) }.add(call, x)?])
 }
 
+/// Rounds `x`, which stands for the input `data`, as LiteRT does where that is floats and input 1 is bytes.
+fn rounded_if_hybrid(call: &mut Call, x: ValueId, data: usize, rounding: HybridRounding) -> Result<ValueId> {
+    if (call.declared(data)?.dtype()?, call.declared(1)?.dtype()?) != (DataType::F32, DataType::I8) {
+        return Ok(x);
+    }
+    require!(call.graph, "op-int8");
+    Ok(call.graph.add(rounding, &[x]))
+}
+
 pub(super) fn batch_matmul(call: &mut Call) -> Outputs {
     let (a, b) = (call.real(0)?, call.real(1)?);
     let a = if call.options.flag(0) { call.graph.add(SwapLastAxes, &[a]) } else { a };
+    let a = rounded_if_hybrid(call, a, 0, HybridRounding { axis: -1, asymmetric: call.options.flag(2) })?;
     call.give(MatMul::new(call.options.flag(1)), &[a, b])
 }
 
 pub(super) fn transpose_conv(call: &mut Call) -> Outputs {
-    let (weights, bias) = (call.real(1)?, call.real(3)?);
-    let inputs = [call.real(2)?, call.graph.transpose(weights, &[1, 2, 0, 3]), bias, call.input(0)?];
+    let (weights, x, bias) = (call.real(1)?, call.real(2)?, call.real(3)?);
+    let x = rounded_if_hybrid(call, x, 2, HybridRounding { axis: 1, asymmetric: true })?;
+    let inputs = [x, call.graph.transpose(weights, &[1, 2, 0, 3]), bias, call.input(0)?];
     let result = call.graph.add(TransposedConv::new(sliding(call, None)?, 1, Vec::new()), &inputs);
     Ok(vec![call.activated(3, result)?])
 }

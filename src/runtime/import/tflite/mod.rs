@@ -14,9 +14,9 @@ mod recurrent;
 mod scope;
 mod table;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use file::Declared;
+use file::{Alias, Declared, Side};
 use scope::{Import, Scope};
 
 use super::{Imported, Named, Source};
@@ -56,14 +56,21 @@ pub(super) fn import(source: Source) -> Result<Imported> {
             scales.map(|found| Quantization { scale: found.scales[0], zero_point: found.zeros[0] as i32 });
         Ok(Named { name, value, dtype: declared.dtype().ok(), shape: trusted.then_some(sizes), quantization })
     };
+    let aliases = file.aliases()?;
+    let by_alias: BTreeMap<_, _> = aliases.iter().map(|alias| ((alias.side, &*alias.name), alias.tensor)).collect();
     let mut tensors = Vec::new();
     for (&index, &value) in &scope.values {
         let name = file.text(scope.declared(index)?.0, Declared::NAME)?;
+        // A signature's name wins over another tensor's own, unless one is an input and the other an output.
+        let names_another = |side| by_alias.get(&(side, &*name)).is_some_and(|&tensor| tensor != index);
+        let is_taken = (names_another(Side::Input) && !outputs.contains(&index))
+            || (names_another(Side::Output) && !inputs.contains(&index));
         // Tools that shrink a model strip the names.
-        tensors.push(describe(if name.is_empty() { format!("tensor_{index}") } else { name.into() }, index, value)?);
+        let name = if name.is_empty() || is_taken { format!("tensor_{index}") } else { name.into() };
+        tensors.push(describe(name, index, value)?);
     }
-    for (alias, index) in file.aliases()? {
-        tensors.extend(scope.values.get(&index).map(|&value| describe(alias, index, value)).transpose()?);
+    for Alias { name, tensor, .. } in aliases {
+        tensors.extend(scope.values.get(&tensor).map(|&value| describe(name, tensor, value)).transpose()?);
     }
     let metadata = metadata::Metadata::of(&file)?;
     let (labels, sample_rate) = (metadata.labels(&file)?, metadata.sample_rate()?);

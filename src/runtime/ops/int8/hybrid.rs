@@ -3,14 +3,15 @@
 use super::{
     kernel::PANEL,
     product::{Layer, of_channel, per_channel},
-    quantize::{Ties, range_of, to_bytes},
+    quantize::{low_byte, range_of},
 };
 use crate::{
     error::Result,
     runtime::{
-        graph::{DataType, Inputs, Operator, Prepared, elements_mut},
+        graph::{DataType, Inputs, Operator, Prepared, elements_mut, resolve_axis, volume},
         ops::window::Sliding,
     },
+    simd::dispatch,
 };
 
 /// Inputs: floats; weights and their zero points?, as for an [`IntegerLayer`](super::IntegerLayer); the weights'
@@ -29,16 +30,65 @@ impl HybridLayer {
     }
 }
 
-/// The scale and the zero point for some values.
-fn parameters(values: &[f32], asymmetric: bool) -> (f32, f32) {
-    let (low, high) = range_of(values);
-    if low == high {
-        (1.0, 0.0)
-    } else if asymmetric {
+/// How the floats of one entry become bytes.
+#[derive(Clone, Copy)]
+struct Steps {
+    scale: f32,
+    /// LiteRT multiplies by this, which rounds otherwise than dividing by the scale.
+    per_unit: f32,
+    zero: f32,
+}
+
+impl Steps {
+    fn covering(values: &[f32], asymmetric: bool) -> Self {
+        let (low, high) = range_of(values);
+        if low == high {
+            return Self { scale: 1.0, per_unit: 1.0, zero: 0.0 };
+        }
+        if !asymmetric {
+            let reach = high.max(-low);
+            return Self { scale: reach / 127.0, per_unit: 127.0 / reach, zero: 0.0 };
+        }
         let scale = (f64::from(high) - f64::from(low)) / 255.0;
-        (scale as f32, (-128.0 - f64::from(low) / scale).round() as f32)
-    } else {
-        (high.max(-low) / 127.0, 0.0)
+        let (below, above) = (-f64::from(low) / scale, f64::from(high) / scale);
+        // The two are equal but for rounding, which decides a range that is even about 0.
+        let zero = if 128.0 + below < 127.0 + above { below - 128.0 } else { 127.0 - above };
+        Self { scale: scale as f32, per_unit: (scale as f32).recip(), zero: zero.round() as f32 }
+    }
+
+    #[inline(always)]
+    fn level(self, x: f32) -> f32 {
+        ((x * self.per_unit).round() + self.zero).clamp(-128.0, 127.0)
+    }
+
+    fn quantize(self, from: &[f32], to: &mut [u8]) {
+        dispatch!(_simd => for (to, &x) in to.iter_mut().zip(from) {
+            *to = low_byte(self.level(x));
+        });
+    }
+}
+
+/// Rounds floats to what a hybrid layer's bytes would stand for, so that a layer in floats gives its results.
+/// Inputs: floats.
+pub(crate) struct HybridRounding {
+    /// Each entry has the axes from this one on.
+    pub axis: i64,
+    pub asymmetric: bool,
+}
+
+impl Operator for HybridRounding {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (input, asymmetric) = (inputs.f32(0)?, self.asymmetric);
+        let size = volume(&input.shape[resolve_axis(self.axis, input.rank())?..]);
+        Prepared::new(input.clone(), move |inputs, outputs| {
+            for (from, to) in inputs.get(0).chunks_exact(size).zip(outputs.get::<f32>(0).chunks_exact_mut(size)) {
+                let steps = Steps::covering(from, asymmetric);
+                dispatch!(_simd => for (to, &x) in to.iter_mut().zip(from) {
+                    *to = (steps.level(x) - steps.zero) * steps.scale;
+                });
+            }
+            Ok(())
+        })
     }
 }
 
@@ -53,6 +103,7 @@ impl Operator for HybridLayer {
         };
         let (scales, bias, no_bias) = (each(3)?, each(4)?, vec![[0; PANEL]; product.packed.panels.len()]);
         let (output, staging, len) = (product.output(DataType::F32)?, product.scratch(), product.input_len);
+        let entry_len = input.len() / batch.max(1);
         let floats = (product.windows.scratch() + 2 * batch).saturating_mul(4);
         let prepared = Prepared::new(output, move |inputs, outputs| {
             let (to, scratch) = outputs.with_scratch::<u8, u8>(0);
@@ -63,9 +114,10 @@ impl Operator for HybridLayer {
             let padded = product.windows.padded(inputs.get(0), 0.0, padded);
             for (entry, chosen) in chosen.iter_mut().enumerate() {
                 let (from, to) = (&padded[entry * size..][..size], &mut bytes[entry * size..][..size]);
-                let (scale, zero) = parameters(from, asymmetric);
-                to_bytes(from, to, scale, zero, -128.0, Ties::Away);
-                *chosen = [scale, zero];
+                // The range is that of the whole entry, with any values that no window reaches.
+                let steps = Steps::covering(&inputs.get(0)[entry * entry_len..][..entry_len], asymmetric);
+                steps.quantize(from, to);
+                *chosen = [steps.scale, steps.zero];
             }
             product.run((&bytes[..len], 0), &no_bias, None, staged, to);
             let (sums, totals) = (elements_mut::<i32>(to), &product.packed.totals);

@@ -17,7 +17,7 @@ mod tests;
 
 #[allow(unused_imports, reason = "each format uses some of them")]
 pub(crate) use {
-    hybrid::HybridLayer,
+    hybrid::{HybridLayer, HybridRounding},
     layer::{IntegerLayer, Narrowing},
     lookup::Lookup,
     quantize::{Dequantize, DynamicRange, Granularity, Quantize, Ties},

@@ -50,12 +50,18 @@ fn round(x: f32, ties: Ties) -> f32 {
     if ties == Ties::Even { x.round_ties_even() } else { x.round() }
 }
 
-/// `lowest` is -128 for signed bytes, and 0 for unsigned ones.
-pub(super) fn to_bytes(from: &[f32], to: &mut [u8], scale: f32, zero: f32, lowest: f32, ties: Ties) {
+/// The byte of a whole number from -128 to 255.
+#[inline(always)]
+pub(super) fn low_byte(whole: f32) -> u8 {
     // With this added, a small whole number stands in the low bits of a float.
     const SHIFT: f32 = 12_582_912.0;
+    (whole + SHIFT).to_bits() as u8
+}
+
+/// `lowest` is -128 for signed bytes, and 0 for unsigned ones.
+fn to_bytes(from: &[f32], to: &mut [u8], scale: f32, zero: f32, lowest: f32, ties: Ties) {
     dispatch!(_simd => for (to, &x) in to.iter_mut().zip(from) {
-        *to = ((round(x / scale, ties) + zero).max(lowest).min(lowest + 255.0) + SHIFT).to_bits() as u8;
+        *to = low_byte((round(x / scale, ties) + zero).max(lowest).min(lowest + 255.0));
     });
 }
 

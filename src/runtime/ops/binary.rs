@@ -6,6 +6,7 @@ use num_complex::Complex32;
 
 use super::{
     broadcast::{Broadcasting, broadcast_shapes},
+    complex::{narrow, pow, widen},
     vector::{map_vectors, splat},
 };
 use crate::{
@@ -14,7 +15,8 @@ use crate::{
     simd::*,
 };
 
-/// Inputs: two tensors of one type. An exponent may be of another.
+/// Inputs: two tensors of one type. An exponent may be of another, and an `F32` may follow an `F64`, as the
+/// numbers that translations add do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Binary {
     Add,
@@ -54,7 +56,9 @@ impl Operator for Binary {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         use Binary::*;
         let (a, b, op) = (inputs.ty(0)?, inputs.ty(1)?, *self);
-        ensure!(a.dtype == b.dtype || op == Pow, "the types {} and {} differ", a.dtype, b.dtype);
+        let mixes_reals = op == Pow && a.dtype != DataType::Complex64 && b.dtype != DataType::Complex64;
+        let widens = (a.dtype, b.dtype) == (DataType::F64, DataType::F32);
+        ensure!(a.dtype == b.dtype || mixes_reals || widens, "the types {} and {} differ", a.dtype, b.dtype);
         let dtype = if op.compare(None).is_some() { DataType::Bool } else { a.dtype };
         let output = TensorType::new(dtype, &broadcast_shapes(&a.shape, &b.shape)?)?;
         let walk = Broadcasting::new([&a.shape, &b.shape], &output.shape);
@@ -68,14 +72,12 @@ impl Operator for Binary {
                     Ok(())
                 })
             }
-            (DataType::Complex64, Add | Sub | Mul | Div | DivNoNan) => Prepared::new(output, move |inputs, outputs| {
-                let (a, b, to) = (inputs.get::<Complex32>(0), inputs.get::<Complex32>(1), outputs.get::<Complex32>(0));
-                let [a_step, b_step] = walk.columns.steps;
-                walk.for_each_piece(usize::MAX, |[i, j], k, len| {
-                    (0..len).for_each(|n| to[k + n] = op.of_complex(a[i + n * a_step], b[j + n * b_step]));
-                });
-                Ok(())
-            }),
+            (DataType::Complex64, Add | Sub | Mul | Div | DivNoNan | MulNoNan | Pow | SquaredDifference) => {
+                each_complex_pair(output, walk, move |a, b| op.of_complex(a, b))
+            }
+            (DataType::Complex64, Equal | NotEqual) => {
+                each_complex_pair(output, walk, move |a, b| u8::from((a == b) == (op == Equal)))
+            }
             (DataType::Complex64 | DataType::String, _) | (DataType::F32 | DataType::F64, And | Or | Xor) => {
                 Err(unsupported!("it does not take {}", a.dtype))
             }
@@ -192,11 +194,28 @@ impl Binary {
         match self {
             Self::Add => a + b,
             Self::Sub => a - b,
-            Self::Mul => a * b,
-            Self::DivNoNan if b == Complex32::ZERO => b,
-            _ => a.fdiv(b),
+            Self::DivNoNan | Self::MulNoNan if b == Complex32::ZERO => b,
+            Self::Mul | Self::MulNoNan => a * b,
+            Self::SquaredDifference => (a - b).norm_sqr().into(),
+            Self::Pow => narrow(pow(widen(a), widen(b))),
+            _ => narrow(widen(a) / widen(b)),
         }
     }
+}
+
+fn each_complex_pair<T: bytemuck::Pod>(
+    output: TensorType,
+    walk: Broadcasting<2>,
+    function: impl Fn(Complex32, Complex32) -> T + Send + 'static,
+) -> Result<Prepared> {
+    Prepared::new(output, move |inputs, outputs| {
+        let (a, b, to) = (inputs.get::<Complex32>(0), inputs.get::<Complex32>(1), outputs.get::<T>(0));
+        let [a_step, b_step] = walk.columns.steps;
+        walk.for_each_piece(usize::MAX, |[i, j], k, len| {
+            (0..len).for_each(|n| to[k + n] = function(a[i + n * a_step], b[j + n * b_step]));
+        });
+        Ok(())
+    })
 }
 
 /// Applies a function to inputs 0 and 1, of any real types, by way of `i64` or `f64`.

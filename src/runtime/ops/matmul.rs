@@ -7,13 +7,14 @@ use super::{
     cache::Cache,
     gemm::{Packed, Rows, Target},
     vector::Clamp,
+    wide_product::{self, WideProduct},
 };
 use crate::{
-    error::{Result, ensure, invalid},
-    runtime::graph::{Inputs, Operator, Prepared, Tensor, volume},
+    error::{Result, ensure, invalid, unsupported},
+    runtime::graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, volume},
 };
 
-/// NumPy's `matmul`. Inputs: two float tensors, and a bias? with one value for each column.
+/// NumPy's `matmul`. Inputs: two tensors of one type, and a bias? with one value for each column.
 #[derive(Clone, Default)]
 pub(crate) struct MatMul {
     /// Whether the second input has its last two axes swapped.
@@ -28,16 +29,29 @@ impl MatMul {
     }
 }
 
-/// Checks that the optional input 2 has a float for each of `channels`.
+/// The type of input 0 of a layer, which must be `F32` or `F64`.
+pub(super) fn floats<'a>(inputs: &Inputs<'a>) -> Result<&'a TensorType> {
+    let input = inputs.ty(0)?;
+    if input.dtype.is_float() { Ok(input) } else { Err(unsupported!("input 0 must hold floats, not {}", input.dtype)) }
+}
+
+/// Checks that the optional input 2 has a value for each of `channels`: an `F32`, or one of the type of input 0.
 pub(super) fn check_bias(inputs: &Inputs, channels: usize) -> Result<()> {
-    ensure!(!inputs.has(2) || inputs.f32(2)?.len() == channels, "the bias does not have {channels} values");
+    if inputs.has(2) {
+        let bias = inputs.of(2, inputs.ty(0)?.dtype).or_else(|_| inputs.f32(2))?;
+        ensure!(bias.len() == channels, "the bias does not have {channels} values");
+    }
     Ok(())
 }
 
 impl Operator for MatMul {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (a, b, Self { transposed, clamp, .. }) = (inputs.f32(0)?, inputs.f32(1)?, self);
-        let (transposed, clamp) = (*transposed, *clamp);
+        let Self { transposed, clamp, .. } = *self;
+        let a = inputs.ty(0)?;
+        if a.dtype != DataType::F32 && !wide_product::TYPES.contains(&a.dtype) {
+            return Err(unsupported!("it does not take {}", a.dtype));
+        }
+        let b = inputs.of(1, a.dtype)?;
         let misfit = || invalid!("matrices of the shapes {:?} and {:?} cannot be multiplied", a.shape, b.shape);
         let (a_batch, rows, depth) = match a.shape[..] {
             [] => return Err(misfit()),
@@ -56,6 +70,10 @@ impl Operator for MatMul {
         check_bias(inputs, columns)?;
         if inputs.types_only {
             return Prepared::type_only(output);
+        }
+        if a.dtype != DataType::F32 {
+            let walk = Broadcasting::new([a_batch, b_batch], &batch);
+            return WideProduct { walk, rows, depth, columns, transposed, clamp }.prepare(inputs, output);
         }
         inputs.afford_packing(1, Packed::size(depth, columns))?;
         let pack = move |packed: &mut Packed, b: &[f32]| {

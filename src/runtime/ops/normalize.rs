@@ -1,9 +1,12 @@
 //! Softmax, and normalising to zero mean and unit variance.
 
-use super::vector::{self, map_vectors, read_clipped, write_clipped};
+use super::{
+    matmul::floats,
+    vector::{self, map_vectors, read_clipped, write_clipped},
+};
 use crate::{
     error::Result,
-    runtime::graph::{Inputs, Operator, Prepared, resolve_axis, volume},
+    runtime::graph::{DataType, Inputs, Operator, Prepared, resolve_axis, volume},
     simd::{math::exp, *},
 };
 
@@ -16,8 +19,15 @@ pub(crate) struct Softmax {
 
 impl Operator for Softmax {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (input, log) = (inputs.f32(0)?, self.log);
+        let (input, log) = (floats(inputs)?, self.log);
         let (_, count, inner) = input.around(resolve_axis(self.axis, input.rank())?);
+        if input.dtype == DataType::F64 {
+            return each_block_of_doubles(
+                inputs,
+                count * inner,
+                Box::new(move |block| softmax_of_doubles(block, inner, log)),
+            );
+        }
         let prepared = Prepared::new(input.clone(), move |inputs, outputs| {
             let (to, scratch) = outputs.with_scratch::<f32, f32>(0);
             let (line, result) = scratch.split_at_mut(count);
@@ -35,6 +45,30 @@ impl Operator for Softmax {
             Ok(())
         })?;
         Ok(prepared.scratch::<[f32; 2]>(count))
+    }
+}
+
+type InPlace = Box<dyn Fn(&mut [f64]) + Send>;
+
+/// The output is input 0, with each block of `len` elements changed by a function.
+fn each_block_of_doubles(inputs: &Inputs, len: usize, change: InPlace) -> Result<Prepared> {
+    Prepared::new(inputs.ty(0)?.clone(), move |inputs, outputs| {
+        let to = outputs.get::<f64>(0);
+        to.copy_from_slice(inputs.get(0));
+        to.chunks_exact_mut(len).for_each(&change);
+        Ok(())
+    })
+}
+
+/// Along each of the `inner` lines that are interleaved in a block.
+fn softmax_of_doubles(block: &mut [f64], inner: usize, log: bool) {
+    for first in 0..inner {
+        let line = || block[first..].iter().step_by(inner);
+        let largest = line().fold(f64::NEG_INFINITY, |largest, &x| largest.max(x));
+        let total: f64 = line().map(|x| (x - largest).exp()).sum();
+        for x in block[first..].iter_mut().step_by(inner) {
+            *x = if log { *x - largest - total.ln() } else { (*x - largest).exp() / total };
+        }
     }
 }
 
@@ -71,8 +105,15 @@ pub(crate) struct Standardize {
 
 impl Operator for Standardize {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (input, epsilon) = (inputs.f32(0)?, self.epsilon);
+        let (input, epsilon) = (floats(inputs)?, self.epsilon);
         let count = volume(&input.shape[resolve_axis(self.axis, input.rank())?..]);
+        if input.dtype == DataType::F64 {
+            return each_block_of_doubles(
+                inputs,
+                count,
+                Box::new(move |block| standardize_doubles(block, epsilon.into())),
+            );
+        }
         Prepared::new(input.clone(), move |inputs, outputs| {
             for (from, to) in inputs.get(0).chunks_exact(count).zip(outputs.get(0).chunks_exact_mut(count)) {
                 dispatch!(simd => standardize(simd, from, to, epsilon));
@@ -80,6 +121,14 @@ impl Operator for Standardize {
             Ok(())
         })
     }
+}
+
+fn standardize_doubles(values: &mut [f64], epsilon: f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let variance = values.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count;
+    let deviation = (variance + epsilon).sqrt();
+    values.iter_mut().for_each(|x| *x = (*x - mean) / deviation);
 }
 
 #[inline(always)]

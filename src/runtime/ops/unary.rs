@@ -1,8 +1,13 @@
 //! Functions of each element alone, and casts.
 
-use num_complex::Complex32;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
-use super::vector::{self, Clamp, map_vectors, splat};
+use num_complex::{Complex32, Complex64};
+
+use super::{
+    complex, special,
+    vector::{self, Clamp, map_vectors, splat},
+};
 use crate::{
     error::{Result, unsupported},
     runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide},
@@ -31,6 +36,7 @@ pub(crate) enum Unary {
     Sigmoid,
     Tanh,
     Erf,
+    Erfc,
     Gelu,
     /// GELU as its approximation by tanh.
     GeluTanh,
@@ -59,6 +65,9 @@ pub(crate) enum Unary {
     Scalar(fn(f64) -> f64),
     /// The same with a boolean result, such as `f64::is_nan`.
     Test(fn(f64) -> bool),
+    /// Any function of a complex number.
+    #[cfg_attr(not(feature = "graphdef"), allow(dead_code, reason = "only TensorFlow has such operators"))]
+    Complex(fn(Complex64) -> Complex64),
 }
 
 impl Operator for Unary {
@@ -90,7 +99,7 @@ impl Operator for Unary {
 impl Unary {
     pub(crate) fn has_vector_form(self) -> bool {
         use Unary::*;
-        !matches!(self, Sign | Not | Real | Imag | Angle | Conj | Scalar(_) | Test(_))
+        !matches!(self, Sign | Not | Real | Imag | Angle | Conj | Scalar(_) | Test(_) | Complex(_))
     }
 
     /// Computes a function that has a vector form.
@@ -127,6 +136,7 @@ impl Unary {
                 Self::Ceil => x.ceil(),
                 Self::Round => x.round_ties_even(),
                 Self::Erf => vector::erf(simd, x),
+                Self::Erfc => vector::erfc(simd, x),
                 Self::Gelu => vector::gelu(simd, x),
                 Self::GeluTanh => x * vector::sigmoid(simd, x * (x * x).mul_add(0.044_715, 1.0) * 1.595_769_2),
                 Self::Softplus => vector::ln_1p(simd, math::exp(simd, -x.abs())) + x.simd_gt(0.0).select(x, zero),
@@ -157,8 +167,16 @@ impl Unary {
             Self::Sign => x.signum(),
             Self::Sigmoid => (1.0 + (-x).exp()).recip(),
             Self::Tanh => x.tanh(),
-            Self::Clamp(Clamp { min, max }) if !x.is_nan() => x.max(min.into()).min(max.into()),
-            Self::Clamp(_) => x,
+            Self::Erf => special::erf(x),
+            Self::Erfc => special::erfc(x),
+            Self::Gelu => 0.5 * x * special::erfc(-x * FRAC_1_SQRT_2),
+            Self::GeluTanh => 0.5 * x * (1.0 + (FRAC_2_SQRT_PI * FRAC_1_SQRT_2 * (x + 0.044_715 * x * x * x)).tanh()),
+            Self::Softplus => special::softplus(x),
+            Self::Softsign => x / (x.abs() + 1.0),
+            Self::Clamp(clamp) => clamp.of_double(x),
+            Self::LeakyRelu(slope) => x * if x < 0.0 { slope.into() } else { 1.0 },
+            Self::Elu { alpha, scale } => f64::from(scale) * if x > 0.0 { x } else { f64::from(alpha) * x.exp_m1() },
+            Self::HardSigmoid { alpha, beta } => (x * f64::from(alpha) + f64::from(beta)).clamp(0.0, 1.0),
             Self::Imag => 0.0,
             Self::Scalar(function) => function(x),
             _ => return None,
@@ -173,7 +191,25 @@ impl Unary {
             Self::Sign => x.signum(),
             Self::Not => i64::from(x == 0),
             Self::Floor | Self::Ceil | Self::Round => x,
-            Self::Clamp(Clamp { min, max }) => x.max(min as i64).min(max as i64),
+            Self::Clamp(clamp) => clamp.of_integer(x),
+            _ => return None,
+        })
+    }
+
+    /// Those that are computed in double precision.
+    fn of_complex(self) -> Option<fn(Complex64) -> Complex64> {
+        Some(match self {
+            Self::Reciprocal => |z| z.inv(),
+            Self::Sqrt => complex::sqrt,
+            Self::Rsqrt => |z| complex::sqrt(z).inv(),
+            Self::Exp => Complex64::exp,
+            Self::ExpM1 => complex::exp_m1,
+            Self::Ln => Complex64::ln,
+            Self::Ln1p => complex::ln_1p,
+            Self::Sign => |z| if z == Complex64::ZERO { z } else { z / z.norm() },
+            Self::Sigmoid => complex::sigmoid,
+            Self::Tanh => complex::tanh,
+            Self::Complex(function) => function,
             _ => return None,
         })
     }
@@ -184,19 +220,10 @@ impl Unary {
             Self::Real => |z| z.re,
             Self::Imag => |z| z.im,
             Self::Angle => |z| z.arg(),
-            _ => {
-                let function: fn(Complex32) -> Complex32 = match self {
-                    Self::Neg => |z| -z,
-                    Self::Conj => |z| z.conj(),
-                    Self::Square => |z| z * z,
-                    Self::Reciprocal => |z| z.finv(),
-                    Self::Sqrt => |z| z.sqrt(),
-                    Self::Exp => |z| z.exp(),
-                    Self::Ln => |z| z.ln(),
-                    _ => return None,
-                };
-                return Some(map_complex(input.clone(), function));
-            }
+            Self::Neg => return Some(map_complex(input.clone(), |z| -z)),
+            Self::Conj => return Some(map_complex(input.clone(), |z| z.conj())),
+            Self::Square => return Some(map_complex(input.clone(), |z| z * z)),
+            _ => return self.of_complex().map(|function| complex::map(input.clone(), function)),
         };
         Some(map_complex(TensorType { dtype: DataType::F32, shape: input.shape.clone() }, to_real))
     }

@@ -79,6 +79,14 @@ impl Clamp {
         let raised = x.simd_lt(self.min).select(splat(simd, self.min), x);
         raised.simd_gt(self.max).select(splat(simd, self.max), raised)
     }
+
+    pub(crate) fn of_double(self, x: f64) -> f64 {
+        if x.is_nan() { x } else { x.max(self.min.into()).min(self.max.into()) }
+    }
+
+    pub(crate) fn of_integer(self, x: i64) -> i64 {
+        x.max(self.min as i64).min(self.max as i64)
+    }
 }
 
 impl Default for Clamp {
@@ -129,6 +137,26 @@ pub(crate) fn erf<S: Isa>(simd: S, x: Vector<S>) -> Vector<S> {
     let t = splat(simd, 1.0) / x.abs().mul_add(0.327_591_1, 1.0);
     let tail = polynomial(simd, t, [1.061_405_4, -1.453_152, 1.421_413_7, -0.284_496_74, 0.254_829_6]) * t;
     x.abs().simd_lt(0.4).select(near, (splat(simd, 1.0) - tail * bounded_exp(simd, -(x * x))).copysign(x))
+}
+
+/// `1 - erf(x)`, exact in the upper tail too, where that difference cancels.
+#[inline(always)]
+pub(crate) fn erfc<S: Isa>(simd: S, x: Vector<S>) -> Vector<S> {
+    // A least-squares fit of `erfc(x) e^(x²) / t` from 0 to 10, within 4e-7 of its size.
+    const SCALED_TAIL: [f32; 9] = [
+        0.047_025_56,
+        -0.166_568_22,
+        0.134_461_34,
+        0.034_513_39,
+        0.113_753_23,
+        0.180_130_06,
+        0.204_980_13,
+        0.226_049_65,
+        0.225_655_14,
+    ];
+    let t = splat(simd, 1.0) / x.abs().mul_add(0.4, 1.0);
+    let tail = polynomial(simd, t, SCALED_TAIL) * t * exp(simd, -(x * x));
+    x.simd_lt(0.0).select(splat(simd, 2.0) - tail, tail)
 }
 
 #[inline(always)]

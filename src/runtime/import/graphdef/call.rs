@@ -37,6 +37,11 @@ impl Call<'_> {
         Ok(())
     }
 
+    /// Whether the node's type `T` is complex.
+    pub(super) fn is_complex(&self) -> bool {
+        self.node.dtype("T", DataType::F32).is_ok_and(|dtype| dtype == DataType::Complex64)
+    }
+
     /// The node is this operator, on the same inputs.
     pub(super) fn same(&mut self, op: impl Operator) -> Outputs {
         self.same_with(op, 1)

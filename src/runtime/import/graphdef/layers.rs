@@ -23,7 +23,17 @@ use crate::{
 };
 
 pub(super) fn matmul(call: &mut Call) -> Outputs {
-    let ([mut a, b], node) = (call.take()?, call.node);
+    let ([mut a, mut b], node) = (call.take()?, call.node);
+    let dtype = node.likely_type(0);
+    for (factor, own_type, adjoint) in [(&mut a, "Ta", "adj_x"), (&mut b, "Tb", "adj_y")] {
+        // Factors of bytes give a product of a wider type.
+        if node.dtype(own_type, dtype)? != dtype {
+            *factor = call.graph.cast(*factor, dtype);
+        }
+        if dtype == DataType::Complex64 && node.flag(adjoint, false) {
+            *factor = call.graph.unary(Unary::Conj, *factor);
+        }
+    }
     if node.flag("transpose_a", false) || node.flag("adj_x", false) {
         a = call.graph.add(SwapLastAxes, &[a]);
     }

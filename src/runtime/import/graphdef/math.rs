@@ -1,20 +1,21 @@
 //! Arithmetic that is more than one operator of the intermediate form, or has attributes.
 
-use super::call::{Call, Outputs};
+use super::{
+    call::{Call, Outputs},
+    parts,
+};
 use crate::{
     error::{ensure, invalid, unsupported},
     runtime::{
-        graph::DataType,
+        graph::{DataType, Graph},
         ops::{
             binary::Binary,
-            join::Stack,
             quantize::FakeQuantize,
-            reduce::Reduction,
+            reduce::{Reduce, Reduction},
             search::{ArgExtreme, TopK},
             select::Select,
             sequence::{Cumulative, Random},
-            shape::AsComplex,
-            slice::Broadcast,
+            shape::FillLike,
             unary::Unary,
         },
     },
@@ -31,20 +32,19 @@ pub(super) fn scaled_bessel_i0(x: f64) -> f64 {
     }
 }
 
-pub(super) fn erfc(call: &mut Call) -> Outputs {
-    let [x] = call.take()?;
-    let (one, erf) = (call.graph.float(1.0), call.graph.unary(Unary::Erf, x));
-    call.give(Binary::Sub, &[one, erf])
-}
-
-pub(super) fn complex(call: &mut Call) -> Outputs {
-    let [real, imaginary] = call.take()?;
-    let parts = [(real, imaginary), (imaginary, real)].map(|(part, other)| {
-        let shape = call.graph.shape(other);
-        call.graph.add(Broadcast, &[part, shape])
-    });
-    let pairs = call.graph.add(Stack(-1), &parts);
-    call.give(AsComplex, &[pairs])
+pub(super) fn reduce(call: &mut Call, kind: Reduction) -> Outputs {
+    let keep_axes = call.node.flag("keep_dims", false);
+    if !call.is_complex() || !matches!(kind, Reduction::Product | Reduction::Norm) {
+        return call.same(Reduce { kind, keep_axes });
+    }
+    let [z, axes] = call.take()?;
+    let over_axes = |kind| move |graph: &mut Graph, x| graph.add(Reduce { kind, keep_axes }, &[x, axes]);
+    if kind == Reduction::Product {
+        return Ok(vec![parts::product(call.graph, z, &over_axes(kind), &over_axes(Reduction::Sum))]);
+    }
+    let magnitudes = call.graph.unary(Unary::Abs, z);
+    let norm = over_axes(kind)(call.graph, magnitudes);
+    Ok(vec![call.graph.cast(norm, DataType::Complex64)])
 }
 
 pub(super) fn add_all(call: &mut Call) -> Outputs {
@@ -101,7 +101,14 @@ pub(super) fn top_k(call: &mut Call) -> Outputs {
 
 pub(super) fn cumulative(call: &mut Call) -> Outputs {
     let (exclusive, reverse) = (call.node.flag("exclusive", false), call.node.flag("reverse", false));
-    call.same(Cumulative { product: call.node.op == "Cumprod", exclusive, reverse })
+    let ([x, axis], product) = (call.take()?, call.node.op == "Cumprod");
+    let running =
+        |product| move |graph: &mut Graph, x| graph.add(Cumulative { product, exclusive, reverse }, &[x, axis]);
+    Ok(vec![match (call.is_complex(), product) {
+        (false, _) => running(product)(call.graph, x),
+        (true, false) => parts::sum(call.graph, x, &running(false)),
+        (true, true) => parts::product(call.graph, x, &running(true), &running(false)),
+    }])
 }
 
 pub(super) fn random(call: &mut Call) -> Outputs {
@@ -122,7 +129,8 @@ pub(super) fn unless_zero(call: &mut Call) -> Outputs {
         "Xlog1py" => (Binary::Mul, call.graph.unary(Unary::Ln1p, y)),
         _ => (Binary::Div, y),
     };
-    let inputs = [call.graph.cast(x, DataType::Bool), call.graph.binary(op, x, operand), x];
+    let zeros = call.graph.add(FillLike(0), &[x]);
+    let inputs = [call.graph.binary(Binary::NotEqual, x, zeros), call.graph.binary(op, x, operand), x];
     call.give(Select::default(), &inputs)
 }
 

@@ -8,6 +8,7 @@ mod functions;
 mod layers;
 mod lists;
 mod math;
+mod parts;
 mod proto;
 mod regions;
 mod scope;

@@ -1,11 +1,12 @@
 //! Every TensorFlow operator, with its cargo feature and its translation.
 
-use Translate::{Map, Pair, Reduces, Wiring, With};
+use Translate::{Analytic, Map, Pair, Reduces, Wiring, With};
+use num_complex::Complex64;
 
 use super::{
     arrays,
     call::{Call, Outputs},
-    cells, functions, layers, lists, math, signal,
+    cells, functions, layers, lists, math, parts, signal,
 };
 use crate::{
     error::unsupported,
@@ -14,6 +15,7 @@ use crate::{
         import::{Entry, operators},
         ops::{
             binary::Binary,
+            complex,
             fourier::{Fourier, Transform},
             gather::{BandPart, GatherNd, ScatterNd},
             join::{Concat, Stack, Unstack},
@@ -21,7 +23,7 @@ use crate::{
             pad::{Pad, PadMode},
             pcm::EncodeWav,
             pool::Pooling,
-            reduce::{Reduce, Reduction},
+            reduce::Reduction,
             search::{Difference, NonZero},
             select::Select,
             sequence::{LinSpace, Range},
@@ -36,6 +38,8 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) enum Translate {
     Map(Unary),
+    /// A function of one element, for real and for complex ones.
+    Analytic(fn(f64) -> f64, fn(Complex64) -> Complex64),
     Pair(Binary),
     Reduces(Reduction),
     With(fn(&mut Call) -> Outputs),
@@ -47,8 +51,10 @@ impl Translate {
     pub(super) fn apply(self, call: &mut Call) -> Outputs {
         match self {
             Map(op) => call.same(op),
+            Analytic(_, function) if call.is_complex() => call.same(Unary::Complex(function)),
+            Analytic(function, _) => call.same(Unary::Scalar(function)),
             Pair(op) => call.same(op),
-            Reduces(kind) => call.same(Reduce { kind, keep_axes: call.node.flag("keep_dims", false) }),
+            Reduces(kind) => math::reduce(call, kind),
             With(translate) => translate(call),
             Wiring => Err(unsupported!("it is not part of a whole loop, branch or graph")),
         }
@@ -81,7 +87,7 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "Sigmoid" => Map(Unary::Sigmoid),
     "Tanh" => Map(Unary::Tanh),
     "Erf" => Map(Unary::Erf),
-    "Erfc" => With(math::erfc),
+    "Erfc" => Map(Unary::Erfc),
     "Softplus" => Map(Unary::Softplus),
     "Softsign" => Map(Unary::Softsign),
     "Relu" => Map(Unary::Clamp(Clamp::RELU)),
@@ -94,23 +100,23 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "Imag" => Map(Unary::Imag),
     "Angle" => Map(Unary::Angle),
     "Conj" => Map(Unary::Conj),
-    "Sin" => Map(Unary::Scalar(f64::sin)),
-    "Cos" => Map(Unary::Scalar(f64::cos)),
-    "Tan" => Map(Unary::Scalar(f64::tan)),
-    "Asin" => Map(Unary::Scalar(f64::asin)),
-    "Acos" => Map(Unary::Scalar(f64::acos)),
-    "Atan" => Map(Unary::Scalar(f64::atan)),
-    "Sinh" => Map(Unary::Scalar(f64::sinh)),
-    "Cosh" => Map(Unary::Scalar(f64::cosh)),
-    "Asinh" => Map(Unary::Scalar(f64::asinh)),
-    "Acosh" => Map(Unary::Scalar(f64::acosh)),
-    "Atanh" => Map(Unary::Scalar(f64::atanh)),
+    "Sin" => Analytic(f64::sin, Complex64::sin),
+    "Cos" => Analytic(f64::cos, Complex64::cos),
+    "Tan" => Analytic(f64::tan, complex::tan),
+    "Asin" => Analytic(f64::asin, complex::asin),
+    "Acos" => Analytic(f64::acos, complex::acos),
+    "Atan" => Analytic(f64::atan, complex::atan),
+    "Sinh" => Analytic(f64::sinh, Complex64::sinh),
+    "Cosh" => Analytic(f64::cosh, Complex64::cosh),
+    "Asinh" => Analytic(f64::asinh, complex::asinh),
+    "Acosh" => Analytic(f64::acosh, complex::acosh),
+    "Atanh" => Analytic(f64::atanh, complex::atanh),
     "BesselI0e" => Map(Unary::Scalar(math::scaled_bessel_i0)),
     "IsNan" => Map(Unary::Test(f64::is_nan)),
     "IsInf" => Map(Unary::Test(f64::is_infinite)),
     "IsFinite" => Map(Unary::Test(f64::is_finite)),
     "Cast" => With(|call| call.same(Cast(call.node.dtype("DstT", F32)?))),
-    "Complex" => With(math::complex),
+    "Complex" => With(|call| call.take().map(|parts| vec![parts::join(call.graph, parts)])),
     "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars" if "op-extra" => With(math::fake_quantize),
     "Dequantize" => With(math::dequantize),
 

@@ -69,7 +69,8 @@ pub(super) fn celu(call: &mut Call) -> Outputs {
 
 pub(super) fn thresholded_relu(call: &mut Call) -> Outputs {
     let [x] = call.take();
-    let inputs = [call.graph.with_float(Binary::Greater, x, call.float("alpha", 1.0)), x, call.graph.float(0.0)];
+    let inputs =
+        [call.graph.with_float(Binary::Greater, x, call.float("alpha", 1.0)), x, call.graph.add(FillLike(0), &[x])];
     call.give(Select::default(), &inputs)
 }
 
@@ -139,7 +140,7 @@ pub(super) fn log_sum_exp(call: &mut Call) -> Outputs {
     let graph = &mut *call.graph;
     // The largest is taken out first, so that nothing overflows. It must be finite for that.
     let largest = graph.reduce(Reduction::Max, x, axes);
-    let largest = graph.unary(Unary::Clamp(Clamp { min: f32::MIN, max: f32::MAX }), largest);
+    let largest = graph.unary(Unary::Scalar(|x| if x.is_finite() { x } else { 0.0 }), largest);
     let rest = graph.binary(Binary::Sub, x, largest);
     let powers = graph.unary(Unary::Exp, rest);
     let total = graph.add(Reduce { kind: Reduction::Sum, keep_axes }, &[powers, axes]);

@@ -10,7 +10,7 @@ use crate::{
 };
 
 fn epsilon(call: &Call) -> f32 {
-    // The statistics are in single precision whatever it asks for.
+    // The statistics are in the precision of the input whatever it asks for.
     call.pass_over(&["stash_type"]);
     call.float("epsilon", 1e-5)
 }

@@ -1,9 +1,11 @@
 //! Convolutions over any number of spatial axes, channels last.
 
+mod doubles;
 mod pooled;
 mod transposed;
 mod winograd;
 
+use doubles::DoubleConv;
 use pooled::Pooler;
 pub(crate) use transposed::TransposedConv;
 
@@ -11,14 +13,14 @@ use super::{
     cache::Cache,
     depthwise::{self, Combine},
     gemm::{Packed, Rows, Starts, Target},
-    matmul::check_bias,
+    matmul::{check_bias, floats},
     pool::{Pool, Pooling},
     vector::Clamp,
     window::{Padding, Sliding, Span, Windows},
 };
 use crate::{
     error::{Result, ensure, invalid},
-    runtime::graph::{Inputs, Operator, Prepared, Tensor, TensorType, volume},
+    runtime::graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, volume},
 };
 
 /// Inputs: `[batch, spatial…, channels]`, weights `[kernel…, channels of a group, outputs]`, and a bias?.
@@ -85,14 +87,14 @@ impl Layout {
 
 impl Operator for Conv {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        self.prepare_with(inputs, &inputs.f32(1)?.shape, inputs.fixed(1))
+        self.prepare_with(inputs, &inputs.of(1, floats(inputs)?.dtype)?.shape, inputs.fixed(1))
     }
 }
 
 impl Conv {
     /// Prepares for weights of this shape, which are input 1 unless they are `fixed`.
     fn prepare_with(&self, inputs: &Inputs, shape: &[usize], fixed: Option<Tensor>) -> Result<Prepared> {
-        let (input, clamp) = (inputs.f32(0)?, self.clamp);
+        let (input, clamp) = (inputs.ty(0)?, self.clamp);
         let &[ref kernel @ .., depth, outputs] = shape else { return Err(invalid!("the weights have too few axes")) };
         let spans = self.sliding.spans(input, kernel)?;
         let channels = input.last()?;
@@ -106,7 +108,8 @@ impl Conv {
         if inputs.types_only {
             return Prepared::type_only(output);
         }
-        let tiled = groups == 1 && winograd::suits(shape, &self.sliding) && winograd::pays(&spans);
+        let is_double = input.dtype == DataType::F64;
+        let tiled = !is_double && groups == 1 && winograd::suits(shape, &self.sliding) && winograd::pays(&spans);
         if let Some(weights) = fixed.clone().filter(|_| tiled) {
             inputs.afford_packing(1, Packed::size(channels, outputs).saturating_mul(16))?;
             let pack = |weights: &Tensor| Ok(winograd::pack(weights.values().unwrap_or_default(), channels, outputs));
@@ -114,6 +117,10 @@ impl Conv {
         }
         let mut windows = Windows::new(inputs, kernel, &self.sliding)?;
         let pooler = pooling.map(|pooling| Pooler::new(inputs, &mut windows, &pooling, outputs)).transpose()?;
+        if is_double {
+            let pooled = self.pool.as_ref().map_or(1, |pool| volume(&pool.kernel));
+            return DoubleConv { windows, pooled, groups, depth, clamp }.prepare(output);
+        }
         let (block, padded) = (pooler.as_ref().map_or(0, Pooler::scratch), windows.scratch());
         let is_depthwise = depth == 1 && outputs == channels && channels > 1;
         // Neighbours along the last spatial axis follow each other in memory, and make one longer run.

@@ -1,15 +1,17 @@
 //! Transposed convolutions, channels last.
 
-use super::Conv;
+use std::ops::AddAssign;
+
+use super::{Conv, doubles::bias};
 use crate::{
     error::{Result, ensure, invalid},
     runtime::{
-        graph::{Inputs, Operator, Prepared, Tensor, to_size, volume},
+        graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, to_size, volume},
         ops::{
             cache::Cache,
             copy::{for_each_index, strides},
             gemm::{Packed, Rows, Target},
-            matmul::check_bias,
+            matmul::{check_bias, floats},
             window::{Padding, Sliding, Span},
         },
     },
@@ -36,7 +38,7 @@ impl TransposedConv {
 
     /// Each axis, with `before` being what is cut from the start of the full output.
     fn spans(&self, inputs: &Inputs, kernel: &[usize]) -> Result<Vec<Span>> {
-        let mut spans = self.sliding.axes(inputs.f32(0)?, kernel)?;
+        let mut spans = self.sliding.axes(inputs.ty(0)?, kernel)?;
         let wanted = inputs.has(3).then(|| inputs.sizes(3)).transpose()?;
         let wanted = wanted
             .as_deref()
@@ -79,7 +81,8 @@ impl TransposedConv {
 
 impl Operator for TransposedConv {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (input, weights, groups) = (inputs.f32(0)?, inputs.f32(1)?, self.groups);
+        let (input, groups) = (floats(inputs)?, self.groups);
+        let (weights, is_double) = (inputs.of(1, input.dtype)?, input.dtype == DataType::F64);
         let &[ref kernel @ .., columns, channels] = &weights.shape[..] else {
             return Err(invalid!("the weights have too few axes"));
         };
@@ -88,12 +91,18 @@ impl Operator for TransposedConv {
         ensure!(fits, "an input of shape {:?} does not fit weights of shape {:?}", input.shape, weights.shape);
         let (depth, outputs, taps) = (channels / groups, columns * groups, volume(kernel));
         check_bias(inputs, outputs)?;
-        if let Some(weights) = inputs.fixed(1).filter(|_| spans.iter().all(|span| span.stride == 1)) {
+        if let Some(weights) = inputs.fixed(1).filter(|_| !is_double && spans.iter().all(|span| span.stride == 1)) {
             return self.as_convolution(inputs, weights, &spans);
         }
         let mut shape = input.shape.clone();
         shape.splice(1.., spans.iter().map(|span| span.output).chain([outputs]));
         let (output, pixels) = (input.with_shape(&shape)?, input.len() / channels);
+        let mut positions = Vec::new();
+        for_each_index(kernel, &mut |index| positions.extend_from_slice(index));
+        let spreader = Spreader { spans, positions, steps: strides(&shape), columns };
+        if is_double {
+            return spread_doubles(output, spreader, taps, groups, depth);
+        }
         inputs.afford_packing(1, Packed::size(depth, taps * columns).saturating_mul(groups))?;
         let pack = move |weights: &[f32], packed: &mut Vec<Packed>| {
             packed.resize_with(groups, Packed::default);
@@ -107,9 +116,6 @@ impl Operator for TransposedConv {
             Ok(packed)
         };
         let (fixed, mut own) = (inputs.fixed(1).map(|weights| self.packed.get(weights, make)).transpose()?, Vec::new());
-        let mut positions = Vec::new();
-        for_each_index(kernel, &mut |index| positions.extend_from_slice(index));
-        let spreader = Spreader { spans, positions, steps: strides(&shape), columns };
         let block = (16_384 / (taps * columns)).clamp(6, 96);
         let prepared = Prepared::new(output, move |inputs, results| {
             let packed = fixed.as_deref().unwrap_or_else(|| {
@@ -137,6 +143,30 @@ impl Operator for TransposedConv {
     }
 }
 
+/// The same by plain loops, for groups of `depth` input channels.
+fn spread_doubles(
+    output: TensorType,
+    spreader: Spreader,
+    taps: usize,
+    groups: usize,
+    depth: usize,
+) -> Result<Prepared> {
+    let (columns, channels) = (spreader.columns, groups * depth);
+    let prepared = Prepared::new(output, move |inputs, outputs| {
+        let (to, products) = outputs.with_scratch::<f64, f64>(0);
+        to.iter_mut().zip((0..groups * columns).cycle()).for_each(|(to, channel)| *to = bias(inputs, channel));
+        for (index, values) in inputs.get::<f64>(0).chunks_exact(depth).enumerate() {
+            let (pixel, group) = (index / groups, index % groups);
+            for (product, weights) in products.iter_mut().zip(inputs.get::<f64>(1).chunks_exact(channels)) {
+                *product = values.iter().zip(&weights[group * depth..]).map(|(x, weight)| x * weight).sum();
+            }
+            spreader.add(pixel, &products[..taps * columns], &mut to[group * columns..]);
+        }
+        Ok(())
+    })?;
+    Ok(prepared.scratch::<f64>(taps * columns))
+}
+
 /// Adds what one input position gives to the output positions that it reaches.
 struct Spreader {
     spans: Vec<Span>,
@@ -147,7 +177,7 @@ struct Spreader {
 }
 
 impl Spreader {
-    fn add(&self, mut pixel: usize, products: &[f32], to: &mut [f32]) {
+    fn add<T: Copy + AddAssign>(&self, mut pixel: usize, products: &[T], to: &mut [T]) {
         let mut origin = [0; 12];
         for (origin, span) in origin.iter_mut().zip(&self.spans).rev() {
             *origin = (pixel % span.input) as i64 * span.stride as i64 - span.before;
@@ -163,7 +193,7 @@ impl Spreader {
                 }
                 start += at as usize * self.steps[axis + 1] as usize;
             }
-            to[start..][..self.columns].iter_mut().zip(products).for_each(|(sum, product)| *sum += product);
+            to[start..][..self.columns].iter_mut().zip(products).for_each(|(sum, &product)| *sum += product);
         }
     }
 }

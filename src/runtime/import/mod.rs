@@ -33,6 +33,20 @@ pub(crate) struct Source<'a> {
     pub bytes: &'a [u8],
     /// Where it was read from, for weights that lie beside it.
     pub path: Option<&'a Path>,
+    pub fed: Fed<'a>,
+}
+
+/// The names of the tensors that the caller feeds. No translation may build on what the file has for them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Fed<'a>(pub &'a [String]);
+
+impl Fed<'_> {
+    /// With or without `:0` on either side.
+    #[cfg(any(feature = "graphdef", feature = "onnx"))]
+    fn contains(self, name: &str) -> bool {
+        let bare = |name| str::strip_suffix(name, ":0").unwrap_or(name);
+        self.0.iter().any(|fed| bare(fed) == bare(name))
+    }
 }
 
 /// A whole model, before anything is pruned.

@@ -6,7 +6,7 @@ use super::{Inspection, Model, load::Loading};
 use crate::{
     error::{Error, Result, invalid},
     limits,
-    runtime::import::{self, Source},
+    runtime::import::{self, Fed, Source},
 };
 
 /// The largest file that protocol buffers and FlatBuffers can hold.
@@ -81,7 +81,7 @@ impl ModelOptions {
 
     /// As [`ModelOptions::load_file`], from the file's contents.
     pub fn load_bytes(&self, bytes: &[u8]) -> Result<Model> {
-        self.parse(Source { bytes, path: None })?.into_model()
+        self.parse(bytes, None)?.into_model()
     }
 
     /// Describes a model file. Unsupported operators are part of the description, not an error.
@@ -91,16 +91,16 @@ impl ModelOptions {
 
     /// As [`ModelOptions::inspect_file`], from the file's contents.
     pub fn inspect_bytes(&self, bytes: &[u8]) -> Result<Inspection> {
-        Ok(self.parse(Source { bytes, path: None })?.inspection)
+        Ok(self.parse(bytes, None)?.inspection)
     }
 
-    fn parse(&self, source: Source) -> Result<Loading> {
-        limits::check("the model's size in bytes", source.bytes.len(), MAX_FILE_BYTES)?;
-        Loading::new(source, self)
+    fn parse(&self, bytes: &[u8], path: Option<&Path>) -> Result<Loading> {
+        limits::check("the model's size in bytes", bytes.len(), MAX_FILE_BYTES)?;
+        Loading::new(Source { bytes, path, fed: Fed(&self.inputs) }, self)
     }
 
     fn read<T>(&self, path: &Path, finish: fn(Loading) -> Result<T>) -> Result<T> {
-        let loading = read_file(path).and_then(|bytes| self.parse(Source { bytes: &bytes, path: Some(path) }));
+        let loading = read_file(path).and_then(|bytes| self.parse(&bytes, Some(path)));
         loading.and_then(finish).map_err(|error| error.within(path.display()))
     }
 }

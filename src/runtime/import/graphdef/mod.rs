@@ -36,6 +36,7 @@ pub(super) fn import(source: Source) -> Result<Imported> {
     ensure!(!file.node.is_empty(), "the graph has no nodes");
     let library = Library::new(file.library.as_ref().map_or(&[], |library| &library.function));
     let (mut graph, mut scope) = (Graph::default(), Scope::new(&file.node, Default::default(), &[], &library, 0)?);
+    scope.fed = source.fed;
     scope.translate(&mut graph)?;
     graph.outputs = likely_outputs(&scope, &graph);
     let (producer, mut tensors) = (file.versions.as_ref().map_or(0, |versions| versions.producer), Vec::new());

@@ -16,7 +16,7 @@ use crate::{
     error::{Result, ensure, invalid, unsupported},
     runtime::{
         graph::{Graph, ValueId},
-        import::{begin_node, refuse},
+        import::{Fed, begin_node, refuse},
         ops::shape::Identity,
     },
 };
@@ -45,6 +45,8 @@ pub(super) struct Scope<'a> {
     /// How many outputs of each node something refers to.
     pub wanted: Vec<usize>,
     pub regions: Regions,
+    /// Empty within a function.
+    pub fed: Fed<'a>,
     results: Vec<Link>,
     library: &'a Library<'a>,
     depth: usize,
@@ -85,7 +87,7 @@ impl<'a> Scope<'a> {
             results.iter().map(|text| link(text).ok_or_else(|| invalid!("a function lacks its result `{text}`")));
         let results = results.collect::<Result<_>>()?;
         let (outputs, regions) = (vec![Vec::new(); nodes.len()], Regions::new(nodes, &inputs));
-        Ok(Self { nodes, inputs, controls, outputs, wanted, regions, results, library, depth })
+        Ok(Self { nodes, inputs, controls, outputs, wanted, regions, fed: Fed::default(), results, library, depth })
     }
 
     /// The value of a node that has been translated, or of an argument.
@@ -165,8 +167,10 @@ impl<'a> Scope<'a> {
             Err(error) => Err(error),
         };
         // Any output can be fed, which must not feed the input that it merely hands on.
-        let own =
-            |graph: &mut Graph, id: ValueId| if id.index() < first_value { graph.add(Identity, &[id]) } else { id };
+        let own = |graph: &mut Graph, id: ValueId| {
+            let is_fed_constant = graph.tensor(id).is_some() && self.fed.contains(&node.name);
+            if id.index() < first_value || is_fed_constant { graph.add(Identity, &[id]) } else { id }
+        };
         let outputs = outputs.map(|ids| ids.into_iter().map(|id| own(graph, id)).collect());
         self.finish(graph, index, outputs, &inputs);
         self.regions.place(graph, index, first_node, region);

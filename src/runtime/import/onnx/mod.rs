@@ -6,6 +6,7 @@ mod control;
 mod layers;
 mod math;
 mod normalize;
+mod phase;
 mod proto;
 mod quantized;
 mod recurrent;
@@ -33,7 +34,8 @@ pub(super) fn import(source: Source) -> Result<Imported> {
     let proto =
         model.graph.as_ref().ok_or_else(|| invalid!("the ONNX file is damaged or cut short: it has no graph"))?;
     ensure!(!model.opset_import.is_empty(), "the ONNX file is damaged or cut short: it names no operator set");
-    let (mut graph, mut import, mut scope) = (Graph::default(), Import::new(&model, source), Scope::default());
+    let (mut graph, mut import, mut scope) =
+        (Graph::default(), Import::new(&model, source), Scope::outermost(source.fed));
     scope.add_weights(&mut import, &mut graph, proto)?;
     // An input that has weights of the same name is a constant, unless the caller asks to feed it.
     for input in &proto.input {

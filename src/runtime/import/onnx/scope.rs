@@ -7,6 +7,7 @@ use prost::Message;
 use super::{
     call::{Attributes, Call, Outputs},
     control::Sequence,
+    phase,
     proto::{AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto},
     table::TABLE,
     tensors::{Store, computed},
@@ -15,7 +16,7 @@ use crate::{
     error::{ErrorKind, Result, ensure, invalid, over_limit, unsupported},
     runtime::{
         graph::{Graph, MAX_DEPTH, ValueId},
-        import::{Source, begin_node, refuse, refuse_input},
+        import::{Fed, Source, begin_node, refuse, refuse_input},
         ops::shape::Identity,
     },
 };
@@ -80,9 +81,29 @@ pub(super) struct Scope<'s, 'a> {
     /// The attributes of the function call that this lies in.
     bound: Option<&'s BTreeMap<&'a str, &'a AttributeProto>>,
     depth: usize,
+    /// Empty but in the outermost graph.
+    fed: Fed<'a>,
+    /// The quotients whose arctangent is the phase of a spectrum.
+    pub phase_slopes: BTreeSet<&'a str>,
 }
 
 impl<'a> Scope<'_, 'a> {
+    pub(super) fn outermost(fed: Fed<'a>) -> Self {
+        Self { fed, ..Self::default() }
+    }
+
+    /// Puts a node before a constant that the caller feeds, so that later translations do not see its elements.
+    fn hide_if_fed(&self, import: &mut Import, graph: &mut Graph, name: &str, value: ValueId) -> ValueId {
+        if graph.tensor(value).is_none() || !self.fed.contains(name) {
+            return value;
+        }
+        let hidden = graph.add(Identity, &[value]);
+        if import.nibbles.contains(&value) {
+            import.nibbles.insert(hidden);
+        }
+        hidden
+    }
+
     fn value(&self, name: &str) -> Result<ValueId> {
         match (self.values.get(name), self.outer) {
             _ if name.is_empty() => Ok(ValueId::NONE),
@@ -107,6 +128,7 @@ impl<'a> Scope<'_, 'a> {
                 Err(error) if error.kind() == ErrorKind::Unsupported => refuse_input(graph, &tensor.name, error),
                 other => other.map_err(|error| error.within(format_args!("`{}`", tensor.name)))?,
             };
+            let value = self.hide_if_fed(import, graph, &tensor.name, value);
             self.values.insert(&tensor.name, value);
         }
         Ok(())
@@ -130,7 +152,7 @@ impl<'a> Scope<'_, 'a> {
     ) -> Outputs {
         let (wanted, given, origin) = (proto.input.len(), arguments.len(), graph.origin.clone());
         ensure!(wanted == given, "a subgraph takes {wanted} inputs, but gets {given}");
-        let mut inner = Scope { values: BTreeMap::new(), outer: Some(self), bound: self.bound, depth: self.deeper()? };
+        let mut inner = Scope { outer: Some(self), bound: self.bound, depth: self.deeper()?, ..Scope::default() };
         inner.add_weights(import, graph, proto)?;
         inner.values.extend(proto.input.iter().map(|input| &*input.name).zip(arguments.iter().copied()));
         let outputs = inner.translate(import, graph, proto);
@@ -146,6 +168,7 @@ impl<'a> Scope<'_, 'a> {
         ranks: &BTreeMap<&str, usize>,
     ) -> Result<()> {
         graph.check_room(nodes.len())?;
+        self.phase_slopes = phase::slopes(nodes);
         for node in nodes {
             graph.check_room(node.input.len() + node.output.len())?;
             let (inputs, first_new) =
@@ -160,6 +183,7 @@ impl<'a> Scope<'_, 'a> {
             {
                 // Any tensor can be fed, so each needs a value of its own.
                 let value = if value.index() < first_new { graph.add(Identity, &[value]) } else { value };
+                let value = self.hide_if_fed(import, graph, name, value);
                 import
                     .ranks
                     .extend(rank.filter(|_| index == 0).or(ranks.get(&**name).copied()).map(|rank| (value, rank)));
@@ -190,7 +214,7 @@ impl<'a> Scope<'_, 'a> {
         let bound = defaults.chain(self.attributes(node)).collect();
         let arguments = inputs.iter().copied().chain(std::iter::repeat(ValueId::NONE));
         let values = function.input.iter().map(String::as_str).zip(arguments).collect();
-        let mut inner = Scope { values, outer: None, bound: Some(&bound), depth: self.deeper()? };
+        let mut inner = Scope { values, bound: Some(&bound), depth: self.deeper()?, ..Scope::default() };
         inner.add_nodes(import, graph, &function.node, &BTreeMap::new())?;
         function.output.iter().map(|name| inner.value(name)).collect()
     }

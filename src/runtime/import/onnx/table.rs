@@ -5,7 +5,7 @@ use super::{
     call::Translate,
     control, layers,
     math::{self, fold, gated, reduce},
-    normalize, quantized, recurrent, signal,
+    normalize, phase, quantized, recurrent, signal,
 };
 use crate::runtime::{
     import::{Entry, operators},
@@ -80,7 +80,7 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
 
     "Add" => |call| call.same(Binary::Add),
     "And BitwiseAnd" => |call| call.same(Binary::And),
-    "Div" => |call| call.same(Binary::Div),
+    "Div" => phase::divide,
     "Equal" => |call| call.same(Binary::Equal),
     "Greater" => |call| call.same(Binary::Greater),
     "GreaterOrEqual" => |call| call.same(Binary::GreaterEqual),

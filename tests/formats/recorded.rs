@@ -35,7 +35,8 @@ impl Case {
     }
 
     fn check(&self, path: &Path, fuse: bool) -> Outcome {
-        let model = ModelOptions::new().outputs(self.calls[0].outputs.keys()).fuse(fuse).load_file(path)?;
+        let Call { inputs, outputs } = &self.calls[0];
+        let model = ModelOptions::new().inputs(inputs.keys()).outputs(outputs.keys()).fuse(fuse).load_file(path)?;
         if fuse && model.front_ends().len() != self.front_ends {
             Err(format!("the front ends are {:?}", model.front_ends()))?;
         }
@@ -67,6 +68,9 @@ impl Call {
                 "int8" => feed!(i8),
                 "uint8" => feed!(u8),
                 "int16" => feed!(i16),
+                "int32" => feed!(i32),
+                "int64" => feed!(i64),
+                "float64" => feed!(f64),
                 _ => feed!(f32),
             }?;
         }
@@ -90,9 +94,9 @@ impl Array {
             DataType::I32 => numbers::<i32>(got, f64::from),
             DataType::I64 => numbers::<i64>(got, |value| value as f64),
             DataType::Bool => numbers::<bool>(got, f64::from),
-            _ => {
+            floats => {
                 tolerance *= self.values.iter().fold(0.0, |largest, value| value.abs().max(largest));
-                numbers::<f32>(got, f64::from)
+                if floats == DataType::F64 { numbers::<f64>(got, f64::from) } else { numbers::<f32>(got, f64::from) }
             }
         }?;
         let close = |(got, wanted): (&f64, &f64)| (got - wanted).abs() <= tolerance;
@@ -115,12 +119,12 @@ fn check_all(extension: &str, least: usize) {
 
 #[test]
 fn tflite_models_equal_litert_call_after_call_and_after_a_reset() {
-    check_all("tflite", 22);
+    check_all("tflite", 25);
 }
 
 #[test]
-fn torchaudio_models_equal_onnx_runtime() {
-    check_all("onnx", 15);
+fn onnx_models_equal_onnx_runtime() {
+    check_all("onnx", 23);
 }
 
 #[test]

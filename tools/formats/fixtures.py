@@ -12,8 +12,9 @@ FOLDER = Path(__file__).resolve().parents[2] / "tests/fixtures/formats"
 
 def described(arrays: Arrays) -> dict[str, object]:
     def one(array: np.ndarray) -> dict[str, object]:
+        digits = 17 if array.dtype == np.float64 else 6
         values = (
-            [float(f"{value:.6g}") for value in array.flat]
+            [float(f"{value:.{digits}g}") for value in array.flat]
             if array.dtype.kind == "f"
             else array.astype(int).ravel().tolist()
         )

@@ -214,6 +214,48 @@ def variables(name: str) -> None:
     record(name, convert(network, (1, 2, 3), owner=owner), [(1, 2, 3)] * 4)
 
 
+def hybrid_ranges(name: str) -> None:
+    """Layers with bytes for weights, whose input has its largest value where no window reaches."""
+    square, each, up, matrix = weights(2, 2, 16, 16), weights(8, 8, 16, 1), weights(2, 2, 16, 16), weights(3, 16, 24)
+    # With one scale for all channels, the input gets no zero point.
+    even = square / np.abs(square).max((0, 1, 2))
+
+    def network(x: tf.Tensor) -> list[tf.Tensor]:
+        corner = x[:, :1, :2]
+        return [
+            tf.nn.conv2d(x, square, 4, "VALID"),
+            tf.nn.conv2d(x, even, 4, "VALID"),
+            tf.nn.conv2d(x, square.reshape(2, 4, 8, 16), 4, "VALID"),
+            tf.nn.depthwise_conv2d(x, each, (1, 2, 2, 1), "VALID"),
+            tf.nn.conv2d_transpose(corner, up, (1, 2, 4, 16), 2, "VALID"),
+            tf.matmul(x[0, :3, :2], matrix),
+        ]
+
+    model, x = convert(network, (1, 9, 8, 16), "hybrid"), fixtures.noise(RNG, 1, 9, 8, 16)
+    x[0, -1, -1, -1] = 3.217
+    fixtures.save(f"{name}.tflite", model, [invoke(reference(model), [x])], 1e-5)
+
+
+def signature_names(name: str) -> None:
+    """The signature has one name for an input and an output, or takes the names that other tensors have."""
+
+    def network(audio: tf.Tensor, state: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"score": tf.tanh(audio + state), "state": audio - state}
+
+    concrete = tf.function(network).get_concrete_function(tf.TensorSpec((4,)), tf.TensorSpec((4,)))
+    converted = tf.lite.TFLiteConverter.from_concrete_functions([concrete], tf.Module()).convert()
+    model = schema.ModelT.InitFromPackedBuf(converted, 0)
+    if name == "signature_takes_names":
+        [signature], tensors = model.signatureDefs, model.subgraphs[0].tensors
+        first, second = signature.inputs
+        tensors[first.tensorIndex].name, tensors[second.tensorIndex].name = second.name, first.name
+        next(tensor for tensor in tensors if tensor.name == b"add").name = b"score"
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    packed, inputs = bytes(builder.Output()), {key: fixtures.noise(RNG, 4) for key in ("audio", "state")}
+    fixtures.save(f"{name}.tflite", packed, [(inputs, reference(packed).get_signature_runner()(**inputs))], 1e-5)
+
+
 class Assembly:
     """A model of one operator, whose first input is fed."""
 
@@ -311,6 +353,8 @@ if __name__ == "__main__":
     makers |= {
         f"fused_{kind}": fused for kind in ("lstm", "lstm_projected", "lstm_step", "lstm_bidirectional", "rnn", "svdf")
     }
+    makers |= {"hybrid_ranges": hybrid_ranges}
+    makers |= {f"signature_{kind}": signature_names for kind in ("shares_a_name", "takes_names")}
     for model_name, make in makers.items():
         if any(part in model_name for part in sys.argv[1:] or [""]):
             tf.keras.utils.set_random_seed(6)

@@ -401,7 +401,52 @@ def functions() -> Iterator[Case]:
     yield pushed, x
 
 
-def freeze(suite: Suite, file: str, groups: list[Callable[[], Iterator[Case]]]) -> None:
+def tails() -> Iterator[Case]:
+    yield lambda x: tf.math.log(tf.math.erfc(x)), np.linspace(-2, 9, 23, dtype=np.float32)
+
+
+def complex_arithmetic() -> Iterator[Case]:
+    # Beside the usual: zero, a purely imaginary number, a tiny one, and both sides of the cuts along the real axis.
+    special = np.array([0, 0.5j, 1e-6 - 2e-6j, 2, -2, complex(-2, -0.0)], np.complex64)
+    z, w = np.concatenate([complexes(6), special]), complexes(12)
+    names = "Sqrt Expm1 Log1p Sign Sigmoid Tanh Sin Cos Tan Sinh Cosh Asin Acos Atan Asinh Acosh Atanh"
+    yield lambda z: [getattr(raw, name)(x=z) for name in names.split()], z
+    yield lambda z: [tf.math.rsqrt(z), tf.math.log(z), tf.math.reciprocal(z)], w
+    yield (
+        lambda z, w: [z**2, z**0.3, w**z, tf.math.squared_difference(z, w), tf.equal(z, w), tf.not_equal(z, z[1])],
+        z,
+        w,
+    )
+    yield lambda z, w: [tf.math.xlogy(z, w), tf.math.xdivy(z, w), tf.math.multiply_no_nan(w, z)], z, w
+    yield lambda z: [tf.reduce_prod(z, 1), raw.EuclideanNorm(input=z, axis=[0])], complexes(2, 3)
+    yield lambda z: [tf.cumsum(z, -1, reverse=True), tf.math.cumprod(z, 1, exclusive=True)], complexes(2, 3)
+    yield lambda z, w: [z @ w, tf.einsum("bij,jk->kb", z, w)], complexes(2, 2, 3), complexes(3, 2)
+    yield call("BatchMatMulV2", "x", "y", adj_x=True, adj_y=True), complexes(2, 3, 2), complexes(1, 4, 3)
+
+
+def doubles() -> Iterator[Case]:
+    def wide(*shape: int) -> Any:
+        return floats(*shape).astype(np.float64)
+
+    image, kernel, bias = wide(2, 5, 4, 2), wide(3, 2, 2, 3), wide(3)
+    functions = tf.math.erf, tf.nn.softplus, tf.nn.softsign, tf.nn.elu, tf.nn.leaky_relu, tf.nn.softmax
+    line = np.linspace(-6, 6, 25)
+    yield lambda x: [function(x) for function in functions], line
+    yield lambda x: [tf.math.log(tf.math.erfc(x)), tf.nn.log_softmax(x)], line * abs(line) / 2
+    yield lambda a, b: tf.matmul(a, b, transpose_b=True), wide(2, 1, 2, 3), wide(2, 4, 3)
+    yield lambda x: tf.nn.max_pool2d(tf.nn.relu(tf.nn.conv2d(x, kernel, 1, "SAME")), 2, 2, "SAME"), image
+    yield lambda x: tf.nn.bias_add(tf.nn.conv2d(x, kernel, (2, 1), "VALID"), bias), image
+    yield lambda x: tf.nn.depthwise_conv2d(x, kernel, (1, 1, 1, 1), "SAME"), image
+    yield lambda x: [tf.nn.avg_pool2d(x, 3, 2, "SAME"), tf.nn.max_pool2d(x, 3, 2, "SAME")], image
+    for stride in (1, 2):
+        shape = (1, 2 * stride, 3 * stride, 2)
+        yield partial(tf.nn.conv2d_transpose, filters=kernel, output_shape=shape, strides=stride), wide(1, 2, 3, 3)
+    yield tf.matmul, ints([1, -70_000], [3, 4]), ints([5, 6], [70_000, 8])
+    widening = call("BatchMatMulV3", "x", "y", Tout=tf.int32)
+    yield lambda x: widening(tf.cast(x, tf.int8), tf.cast(x, tf.int8)), ints([100, -90], [3, 127])
+
+
+def freeze(suite: Suite, file: str, groups: list[Callable[[], Iterator[Case]]], tolerance: float = 1e-5) -> None:
     recorded = []
     with tf.Graph().as_default() as graph:
         for number, (function, *values) in enumerate(case for group in groups for case in group()):
@@ -412,7 +457,7 @@ def freeze(suite: Suite, file: str, groups: list[Callable[[], Iterator[Case]]]) 
     suite.save_graph(file, graph.as_graph_def())
     session = session_of(graph.as_graph_def())
     for feed, outputs in recorded:
-        suite.record(file, session, [feed], outputs, tolerance=1e-5)
+        suite.record(file, session, [feed], outputs, tolerance=tolerance)
 
 
 def freeze_jpeg(suite: Suite) -> None:
@@ -437,6 +482,8 @@ def main() -> None:
     v1.disable_control_flow_v2()
     freeze(suite, "frames.pb", [control_flow])
     freeze(suite, "pooled.pb", [pooled_convolutions])
+    freeze(suite, "complex.pb", [tails, complex_arithmetic])
+    freeze(suite, "doubles.pb", [doubles], 1e-12)
     suite.close()
 
 

@@ -1,7 +1,13 @@
 //! The native library under melwright's Kotlin API.
 //!
-//! uniffi makes and frees objects and carries errors. Calls that move samples, or that run in an audio loop, go
-//! through [`jni`]. Every build exports the same functions, so that one Kotlin jar serves them all.
+//! Each folder uses only those before it, and a test holds them to that:
+//!
+//! - [`logic`] takes slices and melwright's objects, and knows no other language.
+//! - [`kotlin`] has what both of Kotlin's edges share: objects by id, and numbers.
+//! - [`exported`] is the edge through uniffi, which makes and frees objects and carries errors.
+//! - [`jni`] is the edge for calls that move samples, or that run in an audio loop.
+//!
+//! Every build exports the same functions, so that one Kotlin jar serves them all.
 
 /// The body of a function that needs a cargo feature. Without the feature, the function fails and names it.
 macro_rules! needs {
@@ -10,30 +16,15 @@ macro_rules! needs {
             feature = $feature => { $body }
             _ => {{
                 let _ = ($($argument,)*);
-                Err($crate::failure::Failure::lacking($feature))
+                Err($crate::logic::Failure::lacking($feature))
             }}
         }
     };
 }
 
-mod audio;
-mod bench;
-mod failure;
-mod handle;
-mod inverse;
+mod exported;
 mod jni;
-mod model;
-mod numbers;
-mod pipeline;
-mod recipe;
-mod scratch;
-mod spectrogram;
-mod stream;
-mod verify;
+mod kotlin;
+mod logic;
 
 uniffi::setup_scaffolding!("melwright");
-
-#[uniffi::export]
-fn simd_path() -> String {
-    melwright::simd_path().into()
-}

@@ -82,6 +82,24 @@ fn each_folder_uses_only_those_above_it() {
     }
 }
 
+/// No circle can form between these folders, and another language's edge can stand on `logic` alone.
+#[test]
+fn the_edges_of_the_bindings_stand_on_their_logic() {
+    let may_use: [(&str, &[&str]); 4] =
+        [("logic", &[]), ("kotlin", &["logic"]), ("exported", &["logic", "kotlin"]), ("jni", &["logic", "kotlin"])];
+    let entries = fs::read_dir(in_project("bindings/src")).unwrap().count();
+    assert_eq!(entries, may_use.len() + 1, "only lib.rs lies beside these folders");
+    for (folder, allowed) in may_use {
+        let code = code(&in_project(&format!("bindings/src/{folder}")));
+        assert!(!code.contains("super::super"), "{folder} reaches out of itself");
+        for path in code.split("crate::").skip(1).flat_map(|rest| paths(rest).0) {
+            assert!(allowed.contains(&path[0]), "{folder} uses crate::{}", path.join("::"));
+        }
+    }
+    let logic = code(&in_project("bindings/src/logic"));
+    assert!(!logic.contains("uniffi") && !logic.contains("jni"), "the logic names an edge");
+}
+
 #[test]
 fn the_rule_refuses_what_it_should() {
     let folders = ["signal/dsp", "runtime/graph", "runtime/ops"];

@@ -651,6 +651,8 @@ internal object IntegrityCheckingUniffiLib {
     internal fun ensureInitialized() = Unit
     external fun uniffi_melwright_jni_checksum_func_simd_path(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_throw_last_failure(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_audio_from_bytes(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_audio_open(
@@ -664,8 +666,6 @@ internal object IntegrityCheckingUniffiLib {
     external fun uniffi_melwright_jni_checksum_func_bench_front_end_report(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_bench_model_report(
-    ): Int
-    external fun uniffi_melwright_jni_checksum_func_throw_last_failure(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_inverse_compute(
     ): Int
@@ -744,6 +744,8 @@ internal object UniffiLib {
     ): Long
     external fun uniffi_melwright_jni_fn_func_simd_path(uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_throw_last_failure(uniffi_out_err: Pointer, 
+    ): Unit
     external fun uniffi_melwright_jni_fn_func_audio_from_bytes(`file`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_audio_open(`path`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
@@ -758,8 +760,6 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_bench_model_report(`options`: RustBuffer.ByValue,`model`: RustBuffer.ByValue,`budgetMillis`: Long,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
-    external fun uniffi_melwright_jni_fn_func_throw_last_failure(uniffi_out_err: Pointer, 
-    ): Unit
     external fun uniffi_melwright_jni_fn_func_inverse_compute(`id`: Long,`frames`: RustBuffer.ByValue,`length`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_inverse_stream_finish(`id`: Long,`length`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
@@ -930,115 +930,115 @@ private fun uniffiCheckContractApiVersion(lib: IntegrityCheckingUniffiLib) {
 }
 @Suppress("UNUSED_PARAMETER")
 private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
-    if ((lib.uniffi_melwright_jni_checksum_func_simd_path() and 0xFFFF) != 18166) {
+    if ((lib.uniffi_melwright_jni_checksum_func_simd_path() and 0xFFFF) != 49942) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_audio_from_bytes() and 0xFFFF) != 54958) {
+    if ((lib.uniffi_melwright_jni_checksum_func_throw_last_failure() and 0xFFFF) != 20723) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_audio_open() and 0xFFFF) != 12338) {
+    if ((lib.uniffi_melwright_jni_checksum_func_audio_from_bytes() and 0xFFFF) != 60345) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_audio_resampled() and 0xFFFF) != 17610) {
+    if ((lib.uniffi_melwright_jni_checksum_func_audio_open() and 0xFFFF) != 19468) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_audio_to_wav_bytes() and 0xFFFF) != 55558) {
+    if ((lib.uniffi_melwright_jni_checksum_func_audio_resampled() and 0xFFFF) != 42033) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_bench_clip() and 0xFFFF) != 35607) {
+    if ((lib.uniffi_melwright_jni_checksum_func_audio_to_wav_bytes() and 0xFFFF) != 64700) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_bench_front_end_report() and 0xFFFF) != 57213) {
+    if ((lib.uniffi_melwright_jni_checksum_func_bench_clip() and 0xFFFF) != 21263) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_bench_model_report() and 0xFFFF) != 6207) {
+    if ((lib.uniffi_melwright_jni_checksum_func_bench_front_end_report() and 0xFFFF) != 51092) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_throw_last_failure() and 0xFFFF) != 44606) {
+    if ((lib.uniffi_melwright_jni_checksum_func_bench_model_report() and 0xFFFF) != 35070) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_inverse_compute() and 0xFFFF) != 29711) {
+    if ((lib.uniffi_melwright_jni_checksum_func_inverse_compute() and 0xFFFF) != 21621) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_inverse_stream_finish() and 0xFFFF) != 63430) {
+    if ((lib.uniffi_melwright_jni_checksum_func_inverse_stream_finish() and 0xFFFF) != 34125) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_inverse_stream_max_samples() and 0xFFFF) != 15534) {
+    if ((lib.uniffi_melwright_jni_checksum_func_inverse_stream_max_samples() and 0xFFFF) != 62201) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_inverse_stream_reset() and 0xFFFF) != 48374) {
+    if ((lib.uniffi_melwright_jni_checksum_func_inverse_stream_reset() and 0xFFFF) != 49341) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_inverse() and 0xFFFF) != 39132) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_inverse() and 0xFFFF) != 25510) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_inverse_stream() and 0xFFFF) != 14708) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_inverse_stream() and 0xFFFF) != 40414) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_load_model_bytes() and 0xFFFF) != 1617) {
+    if ((lib.uniffi_melwright_jni_checksum_func_load_model_bytes() and 0xFFFF) != 65138) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_load_model_file() and 0xFFFF) != 25225) {
+    if ((lib.uniffi_melwright_jni_checksum_func_load_model_file() and 0xFFFF) != 55670) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_session() and 0xFFFF) != 25298) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_session() and 0xFFFF) != 34776) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_session_output() and 0xFFFF) != 30572) {
+    if ((lib.uniffi_melwright_jni_checksum_func_session_output() and 0xFFFF) != 29960) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_session_reset() and 0xFFFF) != 20326) {
+    if ((lib.uniffi_melwright_jni_checksum_func_session_reset() and 0xFFFF) != 1678) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_session_set_input_bytes() and 0xFFFF) != 234) {
+    if ((lib.uniffi_melwright_jni_checksum_func_session_set_input_bytes() and 0xFFFF) != 16138) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_pipeline() and 0xFFFF) != 1886) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_pipeline() and 0xFFFF) != 37886) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_reset() and 0xFFFF) != 36989) {
+    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_reset() and 0xFFFF) != 29368) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_take_predictions() and 0xFFFF) != 23967) {
+    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_take_predictions() and 0xFFFF) != 47393) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_settings_from_json() and 0xFFFF) != 36157) {
+    if ((lib.uniffi_melwright_jni_checksum_func_settings_from_json() and 0xFFFF) != 1326) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_recipe_from_json() and 0xFFFF) != 63977) {
+    if ((lib.uniffi_melwright_jni_checksum_func_recipe_from_json() and 0xFFFF) != 61251) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_recipe_preset() and 0xFFFF) != 15517) {
+    if ((lib.uniffi_melwright_jni_checksum_func_recipe_preset() and 0xFFFF) != 46407) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_recipe_presets() and 0xFFFF) != 40341) {
+    if ((lib.uniffi_melwright_jni_checksum_func_recipe_presets() and 0xFFFF) != 49986) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_spectrogram() and 0xFFFF) != 21684) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_spectrogram() and 0xFFFF) != 48083) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_complete() and 0xFFFF) != 17466) {
+    if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_complete() and 0xFFFF) != 49583) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_samples_for() and 0xFFFF) != 59886) {
+    if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_samples_for() and 0xFFFF) != 35718) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_stream() and 0xFFFF) != 33216) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_stream() and 0xFFFF) != 51383) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_stream_max_frames() and 0xFFFF) != 61086) {
+    if ((lib.uniffi_melwright_jni_checksum_func_stream_max_frames() and 0xFFFF) != 27925) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_stream_reset() and 0xFFFF) != 50292) {
+    if ((lib.uniffi_melwright_jni_checksum_func_stream_reset() and 0xFFFF) != 64925) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_stream_samples_for() and 0xFFFF) != 43656) {
+    if ((lib.uniffi_melwright_jni_checksum_func_stream_samples_for() and 0xFFFF) != 38069) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_verify() and 0xFFFF) != 46546) {
+    if ((lib.uniffi_melwright_jni_checksum_func_verify() and 0xFFFF) != 53427) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_method_handle_id() and 0xFFFF) != 49308) {
+    if ((lib.uniffi_melwright_jni_checksum_method_handle_id() and 0xFFFF) != 1527) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
 }
@@ -2211,17 +2211,11 @@ internal object FfiConverterTypeVerificationFacts: FfiConverterRustBuffer<Verifi
             FfiConverterString.write(value.`report`, buf)
     }
 }
-/**
- * melwright's kinds of error, and those that only a foreign caller can meet.
- */
 internal sealed class Failure(message: String): kotlin.Exception(message) {
         class Invalid(message: String) : Failure(message)
         class Unsupported(message: String) : Failure(message)
         class Limit(message: String) : Failure(message)
         class Io(message: String) : Failure(message)
-    /**
-     * The object is closed, or another thread is using it.
-     */
         class State(message: String) : Failure(message)
         class Panic(message: String) : Failure(message)
     companion object ErrorHandler : UniffiRustCallStatusErrorHandler<Failure> {
@@ -2744,6 +2738,12 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
 }
     )
     }
+    @Throws(Failure::class) internal fun `throwLastFailure`()
+        = 
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_throw_last_failure(
+        _status)
+}
     @Throws(Failure::class) internal fun `audioFromBytes`(`file`: kotlin.ByteArray): AudioData {
             return FfiConverterTypeAudioData.lift(
     uniffiRustCallWithError(Failure) { _status ->
@@ -2809,12 +2809,6 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
 }
     )
     }
-    @Throws(Failure::class) internal fun `throwLastFailure`()
-        = 
-    uniffiRustCallWithError(Failure) { _status ->
-    UniffiLib.uniffi_melwright_jni_fn_func_throw_last_failure(
-        _status)
-}
     @Throws(Failure::class) internal fun `inverseCompute`(`id`: kotlin.Long, `frames`: kotlin.ByteArray, `length`: kotlin.Int?): kotlin.ByteArray {
             return FfiConverterByteArray.lift(
     uniffiRustCallWithError(Failure) { _status ->

@@ -5,38 +5,17 @@ use std::ptr;
 use bytemuck::Pod;
 use jni_sys::{JNIEnv, jint, jobject};
 
+use super::scratch::Buffer;
 use crate::{
-    failure::{Failure, Result},
-    numbers::int,
-    scratch::Buffer,
+    kotlin::numbers::int,
+    logic::{Failure, Result, Samples, Storage},
 };
 
 /// In the order of Kotlin's `Storage`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Storage {
-    Floats,
-    Shorts,
-    Bytes,
-    Ints,
-    Longs,
-    Doubles,
-    Booleans,
-    Direct,
-}
-
-impl Storage {
-    const ALL: [Self; 8] =
-        [Self::Floats, Self::Shorts, Self::Bytes, Self::Ints, Self::Longs, Self::Doubles, Self::Booleans, Self::Direct];
-
-    fn element_size(self) -> usize {
-        match self {
-            Self::Bytes | Self::Booleans | Self::Direct => 1,
-            Self::Shorts => 2,
-            Self::Floats | Self::Ints => 4,
-            Self::Longs | Self::Doubles => 8,
-        }
-    }
-}
+const STORAGES: [Storage; 8] = {
+    use Storage::*;
+    [Floats, Shorts, Bytes, Ints, Longs, Doubles, Booleans, Direct]
+};
 
 pub struct Array {
     env: *mut JNIEnv,
@@ -53,7 +32,7 @@ impl Array {
     /// ordinal of the object's class.
     pub unsafe fn new(env: *mut JNIEnv, object: jobject, storage: jint, offset: jint, length: jint) -> Self {
         assert!(offset >= 0 && length >= 0 && !object.is_null(), "Kotlin passed a range that it had not checked");
-        Self { env, object, storage: Storage::ALL[storage as usize], offset, length }
+        Self { env, object, storage: STORAGES[storage as usize], offset, length }
     }
 
     /// How many values of this type the stretch holds.
@@ -81,6 +60,20 @@ impl Array {
             }
         }
         self.checked(values)
+    }
+
+    /// Copies a `FloatArray` or a `ShortArray` into `buffer`.
+    pub fn read_samples<'a>(&self, buffer: &'a mut Buffer) -> Result<Samples<'a>> {
+        match self.storage {
+            Storage::Shorts => self.read(buffer).map(Samples::Shorts),
+            _ => self.read(buffer).map(Samples::Floats),
+        }
+    }
+
+    /// Room in `buffer` for `needed` values on their way here. If this stretch is too short for them, so is the room,
+    /// and melwright says by how much.
+    pub fn staging<'a, T: Pod>(&self, needed: usize, buffer: &'a mut Buffer) -> Result<&'a mut [T]> {
+        buffer.room(needed.min(self.capacity::<T>()))
     }
 
     /// Copies `values` to the start of the stretch.
@@ -125,18 +118,3 @@ impl Array {
         }
     }
 }
-
-/// Evaluates `$body` with `$samples` as a copy of a `FloatArray` or a `ShortArray`.
-macro_rules! with_samples {
-    ($array:expr, $buffer:expr, |$samples:ident| $body:expr) => {
-        if $array.storage == $crate::jni::Storage::Shorts {
-            let $samples = $array.read::<i16>($buffer)?;
-            $body
-        } else {
-            let $samples = $array.read::<f32>($buffer)?;
-            $body
-        }
-    };
-}
-
-pub(crate) use with_samples;

@@ -8,11 +8,15 @@ macro_rules! call {
 }
 
 mod array;
+mod features;
+#[cfg(feature = "executor")]
+mod models;
+mod scratch;
 
-pub(crate) use array::{Array, Storage, with_samples};
+use array::Array;
 use jni_sys::{JNIEnv, jboolean, jclass, jfloat, jint, jlong, jobject, jstring};
 
-use crate::{failure::guard, inverse, model, pipeline, spectrogram, stream};
+use crate::kotlin::guard::guard;
 
 /// Exports JNI functions. A parameter `name[object, storage, offset, length]` is four in Kotlin and an [`Array`] in
 /// the body, and `name{string}` is a `String` in both.
@@ -45,35 +49,37 @@ macro_rules! natives {
 }
 
 natives! {
-    fn framesFor(id: jlong, samples: jint) => spectrogram::frames_for(id, samples);
+    fn framesFor(id: jlong, samples: jint) => features::frames_for(id, samples);
     fn compute(
         id: jlong, order: jint, data_type: jint, scale: jfloat, zero_point: jint
         | samples[source, source_storage, source_offset, source_length] | out[object, storage, offset, length]
-    ) => spectrogram::compute(id, &samples, spectrogram::Encoding { order, data_type, scale, zero_point }, &out);
+    ) => features::compute(id, &samples, features::Encoding { order, data_type, scale, zero_point }, &out);
 
     fn push(id: jlong | samples[source, source_storage, source_offset, source_length] | out[object, storage, offset, length])
-        => stream::push(id, &samples, &out);
-    fn finish(id: jlong | out[object, storage, offset, length]) => stream::finish(id, &out);
-    fn framesForPush(id: jlong, samples: jint) => stream::frames_for_push(id, samples);
-    fn framesForFinish(id: jlong) => stream::frames_for_finish(id);
+        => features::push(id, &samples, &out);
+    fn finish(id: jlong | out[object, storage, offset, length]) => features::finish(id, &out);
+    fn framesForPush(id: jlong, samples: jint) => features::frames_for_push(id, samples);
+    fn framesForFinish(id: jlong) => features::frames_for_finish(id);
     fn pushToInverse(
         id: jlong, count: jint
         | frames[source, source_storage, source_offset, source_length] | out[object, storage, offset, length]
-    ) => inverse::push(id, count, &frames, &out);
+    ) => features::push_to_inverse(id, count, &frames, &out);
 
     fn setInput(
         id: jlong; name{string}
         | shape[sizes, sizes_storage, sizes_offset, sizes_length] | values[object, storage, offset, length]
-    ) => model::set_input(id, &name, &shape, &values);
-    fn run(id: jlong) => model::run(id);
-    fn outputInto(id: jlong; name{string} | out[object, storage, offset, length]) => model::output_into(id, &name, &out);
+    ) => needs!("executor", (id, name, shape, values), models::set_input(id, &name, &shape, &values));
+    fn run(id: jlong) => needs!("executor", (id), models::run(id));
+    fn outputInto(id: jlong; name{string} | out[object, storage, offset, length])
+        => needs!("executor", (id, name, out), models::output_into(id, &name, &out));
 
     fn pushToPipeline(id: jlong, with_tensors: jboolean | samples[object, storage, offset, length])
-        => pipeline::advance(id, Some(&samples), with_tensors);
-    fn finishPipeline(id: jlong, with_tensors: jboolean) => pipeline::advance(id, None, with_tensors);
+        => needs!("executor", (id, samples, with_tensors), models::push(id, &samples, with_tensors));
+    fn finishPipeline(id: jlong, with_tensors: jboolean)
+        => needs!("executor", (id, with_tensors), models::finish(id, with_tensors));
     fn takeScores(
         id: jlong | header[buffer, buffer_storage, buffer_offset, buffer_length] | scores[object, storage, offset, length]
-    ) => pipeline::take_scores(id, &header, &scores);
+    ) => needs!("executor", (id, header, scores), models::take_scores(id, &header, &scores));
 }
 
 /// # Safety

@@ -5,7 +5,8 @@ mod running;
 
 use std::sync::Arc;
 
-use crate::{failure::Result, handle::Handle, jni::Array, model::TensorData};
+use super::model::TensorData;
+use crate::{kotlin::handle::Handle, logic::Result};
 
 #[derive(uniffi::Record)]
 pub struct SettingsFacts {
@@ -58,15 +59,4 @@ fn pipeline_take_predictions(id: i64) -> Result<Vec<PredictionData>> {
 #[uniffi::export]
 fn pipeline_reset(id: i64) -> Result<()> {
     needs!("executor", (id), running::reset(id))
-}
-
-/// Pushes samples or, with none, finishes. Returns how many predictions then wait to be taken.
-pub fn advance(id: i64, samples: Option<&Array>, with_tensors: bool) -> Result<usize> {
-    needs!("executor", (id, samples, with_tensors), running::advance(id, samples, with_tensors))
-}
-
-/// Returns the number of the next prediction's scores, and takes that prediction only if `scores` is just that long.
-/// `header` gets three `f64`: the start, the end, and the class that fired or -1.
-pub fn take_scores(id: i64, header: &Array, scores: &Array) -> Result<usize> {
-    needs!("executor", (id, header, scores), running::take_scores(id, header, scores))
 }

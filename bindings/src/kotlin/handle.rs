@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use crate::failure::{Failure, Result};
+use crate::logic::{Failure, Result};
 
 type Object = Arc<dyn Any + Send + Sync>;
 

@@ -3,8 +3,8 @@
 use melwright::Audio;
 
 use crate::{
-    failure::Result,
-    numbers::{bytes, floats, unsigned},
+    kotlin::numbers::{bytes, floats, unsigned},
+    logic::Result,
 };
 
 #[derive(uniffi::Record)]

@@ -7,7 +7,7 @@ mod session;
 
 use std::sync::Arc;
 
-use crate::{failure::Result, handle::Handle, jni::Array};
+use crate::{kotlin::handle::Handle, logic::Result};
 
 #[derive(uniffi::Record)]
 pub struct LoadOptions {
@@ -81,22 +81,10 @@ fn session_set_input_bytes(id: i64, name: &str, bytes: Vec<u8>) -> Result<()> {
 
 #[uniffi::export]
 fn session_output(id: i64, name: &str) -> Result<TensorData> {
-    needs!("executor", (id, name), session::with(id, |session| TensorData::new(session.output(name)?)))
+    needs!("executor", (id, name), session::with(id, |session| TensorData::new(session.output(name)?.into())))
 }
 
 #[uniffi::export]
 fn session_reset(id: i64) -> Result<()> {
     needs!("executor", (id), session::reset(id))
-}
-
-pub fn set_input(id: i64, name: &str, shape: &Array, values: &Array) -> Result<usize> {
-    needs!("executor", (id, name, shape, values), session::set_input(id, name, shape, values).map(|()| 0))
-}
-
-pub fn run(id: i64) -> Result<usize> {
-    needs!("executor", (id), session::with(id, |session| Ok(session.run().map(|()| 0)?)))
-}
-
-pub fn output_into(id: i64, name: &str, out: &Array) -> Result<usize> {
-    needs!("executor", (id, name, out), session::output_into(id, name, out))
 }

@@ -1,18 +1,13 @@
-//! Errors on their way to Kotlin.
+//! Errors on their way to another language.
 
-use std::{
-    cell::Cell,
-    fmt,
-    panic::{AssertUnwindSafe, catch_unwind},
-};
+use std::fmt;
 
 use melwright::ErrorKind;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// melwright's kinds of error, and those that only a foreign caller can meet.
-#[derive(Debug, uniffi::Error)]
-#[uniffi(flat_error)]
+#[derive(Debug)]
 pub enum Failure {
     Invalid(String),
     Unsupported(String),
@@ -24,6 +19,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn out_of_memory(values: usize) -> Self {
+        Self::Limit(format!("{values} values are past the limit of this process's memory"))
+    }
+
     #[cfg(not(all(feature = "executor", feature = "bench", feature = "verify")))]
     pub fn lacking(feature: &str) -> Self {
         let artifact = if feature == "executor" { "melwright" } else { "melwright-bench" };
@@ -54,25 +53,4 @@ impl From<melwright::Error> for Failure {
         };
         variant(error.to_string())
     }
-}
-
-thread_local! {
-    static LAST: Cell<Option<Failure>> = const { Cell::new(None) };
-}
-
-/// Runs a JNI call. An error or a panic gives -1, and waits for [`throw_last_failure`].
-pub fn guard(call: impl FnOnce() -> Result<usize>) -> i32 {
-    let outcome = catch_unwind(AssertUnwindSafe(|| crate::numbers::int(call()?))).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure::Panic(text.unwrap_or("a panic with no message").into()))
-    });
-    outcome.unwrap_or_else(|failure| {
-        LAST.set(Some(failure));
-        -1
-    })
-}
-
-#[uniffi::export]
-fn throw_last_failure() -> Result<()> {
-    LAST.take().map_or(Ok(()), Err)
 }

@@ -1,6 +1,7 @@
 //! Features beside a reference from training.
 
-use crate::{audio::AudioData, failure::Result, recipe::RecipeFacts, spectrogram::FeatureData};
+use super::{audio::AudioData, recipe::RecipeFacts, spectrogram::FeatureData};
+use crate::logic::Result;
 
 #[derive(uniffi::Record)]
 pub struct VerificationFacts {
@@ -24,7 +25,7 @@ fn verify(recipe: &str, audio: AudioData, expected: Vec<u8>, shape: Option<Vec<i
 fn run(recipe: &str, audio: AudioData, expected: &[u8], shape: Option<Vec<i32>>) -> Result<VerificationFacts> {
     use melwright::{Expected, Recipe, Verification};
 
-    use crate::numbers::{floats, sizes};
+    use crate::kotlin::numbers::{floats, sizes};
 
     let expected = match shape {
         Some(shape) => Expected::new(&sizes(&shape)?, floats(expected)),

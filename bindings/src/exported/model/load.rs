@@ -4,9 +4,11 @@ use melwright::{DataType, FrontEndInfo, Model, ModelOptions, PipelineSettings, T
 
 use super::{FrontEndFacts, LoadOptions, ModelFacts, TensorFacts};
 use crate::{
-    failure::Result,
-    handle::Handle,
-    numbers::{int, ordinal, unsigned},
+    kotlin::{
+        handle::Handle,
+        numbers::{int, ordinal, unsigned},
+    },
+    logic::Result,
 };
 
 /// In the order of Kotlin's `DataType`.

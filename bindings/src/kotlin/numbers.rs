@@ -2,7 +2,7 @@
 
 use melwright::FeatureKind;
 
-use crate::failure::{Failure, Result};
+use crate::logic::{Failure, Result};
 
 /// In the order of Kotlin's `FeatureKind`.
 pub const FEATURE_KINDS: [FeatureKind; 3] = [FeatureKind::Real, FeatureKind::Complex, FeatureKind::Samples];

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use melwright::{InverseStft, InverseStftStream, Recipe};
 
 use crate::{
-    failure::Result,
-    handle::{Handle, exclusively, find},
-    jni::Array,
-    numbers::{bytes, floats, int, unsigned},
-    scratch::with_buffers,
+    kotlin::{
+        handle::{Handle, exclusively, find},
+        numbers::{bytes, floats, int, unsigned},
+    },
+    logic::{Result, features},
 };
 
 #[derive(uniffi::Record)]
@@ -38,14 +38,7 @@ fn open_inverse_stream(inverse: i64) -> Result<Arc<Handle>> {
 /// Returns all the last samples.
 #[uniffi::export]
 fn inverse_stream_finish(id: i64, length: Option<i32>) -> Result<Vec<u8>> {
-    exclusively(id, |stream: &mut InverseStftStream| {
-        with_buffers(|_, output| {
-            let length = total(length)?;
-            let samples = output.room(stream.samples_for_finish(length))?;
-            stream.finish(length, samples)?;
-            Ok(bytes(samples))
-        })
-    })
+    exclusively(id, |stream| Ok(bytes(&features::finish_inverse(stream, total(length)?)?)))
 }
 
 #[uniffi::export]
@@ -63,15 +56,4 @@ fn inverse_stream_max_samples(id: i64, frames: i32) -> Result<i32> {
 
 fn total(length: Option<i32>) -> Result<Option<usize>> {
     length.map(|length| unsigned("length", length)).transpose()
-}
-
-pub fn push(id: i64, frame_count: i32, frames: &Array, out: &Array) -> Result<usize> {
-    exclusively(id, |stream: &mut InverseStftStream| {
-        with_buffers(|input, output| {
-            let needed = stream.samples_for_push(unsigned("frames", frame_count)?);
-            let samples = output.room(needed.min(out.capacity::<f32>()))?;
-            let count = stream.push(frames.read(input)?, samples)?;
-            out.write(samples).map(|()| count)
-        })
-    })
 }

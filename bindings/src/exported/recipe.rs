@@ -2,7 +2,7 @@
 
 use melwright::Recipe;
 
-use crate::failure::Result;
+use crate::logic::Result;
 
 #[derive(uniffi::Record)]
 pub struct RecipeFacts {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use bytemuck::Pod;
 
-use crate::failure::{Failure, Result};
+use crate::logic::{Failure, Result};
 
 /// A larger buffer is freed after its call, so that one long clip does not stay in memory.
 const KEPT_BYTES: usize = 8 << 20;
@@ -17,9 +17,8 @@ impl Buffer {
     pub fn room<T: Pod>(&mut self, count: usize) -> Result<&mut [T]> {
         let words = count.saturating_mul(size_of::<T>()).div_ceil(size_of::<u64>());
         if words > self.0.len() {
-            let too_many = |_| Failure::Limit(format!("{count} values are past the limit of this process's memory"));
             self.0.clear();
-            self.0.try_reserve_exact(words).map_err(too_many)?;
+            self.0.try_reserve_exact(words).map_err(|_| Failure::out_of_memory(count))?;
             self.0.resize(words, 0);
         }
         Ok(&mut bytemuck::cast_slice_mut(&mut self.0)[..count])

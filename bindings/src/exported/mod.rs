@@ -1,0 +1,37 @@
+//! The edge through uniffi. `bindings/generate` writes its Kotlin side.
+
+mod audio;
+mod bench;
+mod inverse;
+mod model;
+mod pipeline;
+mod recipe;
+mod spectrogram;
+mod stream;
+mod verify;
+
+use crate::{
+    kotlin::guard,
+    logic::{Failure, Result},
+};
+
+#[uniffi::remote(Error)]
+#[uniffi(flat_error)]
+enum Failure {
+    Invalid(String),
+    Unsupported(String),
+    Limit(String),
+    Io(String),
+    State(String),
+    Panic(String),
+}
+
+#[uniffi::export]
+fn throw_last_failure() -> Result<()> {
+    guard::take_last().map_or(Ok(()), Err)
+}
+
+#[uniffi::export]
+fn simd_path() -> String {
+    melwright::simd_path().into()
+}

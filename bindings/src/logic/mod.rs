@@ -1,0 +1,16 @@
+//! What every language needs on top of melwright, as functions of slices and of melwright's own objects.
+
+#[cfg(feature = "bench")]
+pub mod bench;
+mod failure;
+pub mod features;
+#[cfg(feature = "executor")]
+pub mod pipeline;
+mod samples;
+#[cfg(feature = "executor")]
+pub mod session;
+mod storage;
+
+pub use failure::{Failure, Result};
+pub use samples::Samples;
+pub use storage::Storage;

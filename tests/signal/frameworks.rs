@@ -120,3 +120,30 @@ fn sixteen_threads_share_one_spectrogram() {
         }
     });
 }
+
+#[test]
+fn no_step_divides_silence_by_its_spread() {
+    let fbank = r#"{"call": "torchaudio.compliance.kaldi.fbank"}"#;
+    for step in [
+        r#""torchaudio.functional.sliding_window_cmn", "norm_vars": true"#,
+        r#""torchaudio.functional.sliding_window_cmn", "norm_vars": true, "center": true, "cmn_window": 7"#,
+        r#""standardize""#,
+        r#""min_max""#,
+        r#""min_max", "epsilon": 1e-42"#,
+    ] {
+        let features = plan(&format!(r#"{fbank}, {{"call": {step}}}"#)).compute(&[0.0; 20_000]).unwrap();
+        assert!(features.values().iter().all(|value| *value == 0.0), "{step}");
+    }
+}
+
+#[test]
+fn a_loud_stretch_leaves_no_trace_in_a_later_window_of_cmn() {
+    let spectrogram = plan(
+        r#"{"call": "tf.signal.stft", "frame_length": 64, "frame_step": 64}, {"call": "abs"}, {"call": "square"},
+        {"call": "torchaudio.functional.sliding_window_cmn", "norm_vars": true, "cmn_window": 10, "min_cmn_window": 5}"#,
+    );
+    let quiet: Vec<_> = noise(64 * 40, 1).iter().map(|sample| sample * 1e-5).collect();
+    let after_loud = spectrogram.compute(&[noise(64 * 30, 2), quiet.clone()].concat()).unwrap();
+    let alone = spectrogram.compute(&quiet).unwrap();
+    assert!(error(&after_loud.values()[45 * 33..], &alone.values()[15 * 33..]) < 1e-5);
+}

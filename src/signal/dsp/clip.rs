@@ -31,7 +31,14 @@ impl ClipOp {
             ClipStage::SubtractMax => &[Map::Offset(-largest(1.0))],
             ClipStage::MinMax(epsilon) => {
                 let least = -largest(-1.0);
-                &[Map::Offset(-least), Map::Scale((largest(1.0) - least + epsilon).recip())]
+                let spread = largest(1.0) - least + epsilon;
+                if spread.is_subnormal() {
+                    // Its reciprocal would be infinite.
+                    let lift = f32::MIN_POSITIVE.recip();
+                    &[Map::Offset(-least), Map::Scale(lift), Map::Scale((spread * lift).recip())]
+                } else {
+                    &[Map::Offset(-least), Map::Scale(spread.recip())]
+                }
             }
             ClipStage::SubtractBinMeans => standardize(values, None, &mut sums[..2 * width]),
             ClipStage::Standardize(epsilon) => standardize(values, Some(epsilon), &mut sums[..2 * width]),

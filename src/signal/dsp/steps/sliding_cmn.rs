@@ -5,9 +5,20 @@ use std::ops::Range;
 use super::{Rows, State, Step};
 use crate::signal::dsp::SlidingCmn;
 
-/// For each bin: the sum, the sum of squares, and how many values are not finite. Those stay out of the sums, so
-/// that they spoil only the windows that hold them.
-const SUMS: usize = 3;
+/// For each bin: the sum, the sum of squares, the most that this has been, and how many values are not finite. Those
+/// stay out of the sums, so that they spoil only the windows that hold them.
+const SUMS: usize = 4;
+/// A sum of squares that has fallen to this share of its peak is mostly the rounding of values that have left.
+const CANCELLED: f64 = 1e-7;
+
+/// Takes a value into the sums or, with a negative `sign`, out of them.
+fn count([sum, squares, peak, spoiled]: &mut [f64; SUMS], value: f32, sign: f64) {
+    let (value, spoils) = if value.is_finite() { (f64::from(value), 0.0) } else { (0.0, 1.0) };
+    *sum += sign * value;
+    *squares += sign * value * value;
+    *peak = peak.max(*squares);
+    *spoiled += sign * spoils;
+}
 
 impl SlidingCmn {
     fn rows_for(&self, row: i64, total: i64) -> Range<i64> {
@@ -50,20 +61,24 @@ impl Step for SlidingCmn {
             let wanted = self.rows_for(row, input.end());
             for (rows, sign) in [(summed.start..wanted.start, -1.0), (summed.end..wanted.end, 1.0)] {
                 for changed in rows {
-                    for ([sum, squares, spoiled], &value) in sums.iter_mut().zip(input.row(changed)) {
-                        let (value, spoils) = if value.is_finite() { (f64::from(value), 0.0) } else { (0.0, 1.0) };
-                        *sum += sign * value;
-                        *squares += sign * value * value;
-                        *spoiled += sign * spoils;
-                    }
+                    sums.iter_mut().zip(input.row(changed)).for_each(|(sums, value)| count(sums, *value, sign));
                 }
             }
-            let count = (wanted.end - wanted.start) as f64;
-            for ((slot, value), [sum, squares, spoiled]) in out.iter_mut().zip(input.row(row)).zip(&*sums) {
-                let mean = sum / count;
+            for (bin, sums) in sums.iter_mut().enumerate() {
+                let [_, squares, peak, _] = *sums;
+                if squares < CANCELLED * peak {
+                    *sums = [0.0; SUMS];
+                    wanted.clone().for_each(|row| count(sums, input.row(row)[bin], 1.0));
+                }
+            }
+            let rows = (wanted.end - wanted.start) as f64;
+            for ((slot, value), [sum, squares, _, spoiled]) in out.iter_mut().zip(input.row(row)).zip(&*sums) {
+                let mean = sum / rows;
+                let variance = squares / rows - mean * mean;
                 let scale = match self.norm_vars {
-                    true if count == 1.0 => 0.0,
-                    true => (squares / count - mean * mean).sqrt().recip(),
+                    // With no spread, every value is the mean.
+                    true if rows == 1.0 || variance <= 0.0 => 0.0,
+                    true => variance.sqrt().recip(),
                     false => 1.0,
                 };
                 *slot = if *spoiled > 0.0 { f32::NAN } else { ((f64::from(*value) - mean) * scale) as f32 };

@@ -123,6 +123,7 @@ impl Spectrogram {
             Normalized::Window => window.iter().map(|weight| f64::from(*weight).powi(2)).sum(),
             Normalized::FrameLength => length as f64,
         };
+        ensure!(energy > 0.0, "the window is all zeros, so it cannot be normalized");
         window.iter_mut().for_each(|weight| *weight = (f64::from(*weight) / energy.sqrt()) as f32);
         if self.pad > 0 {
             lowering.push(Stage::Resize(Resize { margin: self.pad, shortest: 0, longest: None, fill: 0.0 }))?;

@@ -1,12 +1,12 @@
 //! Reading the JSON files that users write: recipes and pipeline settings.
 
-use std::{fmt, fs::File, io::Read, path::Path};
+use std::{cell::Cell, fmt, fs::File, io::Read, path::Path};
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value, error::Category};
 
 use crate::{
-    error::{Result, ensure, invalid},
+    error::{Result, ensure, invalid, over_limit},
     limits,
 };
 
@@ -21,7 +21,13 @@ pub(crate) fn parse(text: &str) -> Result<Value> {
     limits::check("the size of the text in bytes", text.len(), limits::SETTINGS_BYTES)?;
     let text = text.trim_start_matches('\u{feff}');
     ensure!(!text.trim().is_empty(), "the text is empty, where JSON was expected");
-    serde_json::from_str::<Strict>(text).map(|strict| strict.0).map_err(|error| match error.classify() {
+    let count = Cell::new(0);
+    let mut source = serde_json::Deserializer::from_str(text);
+    let parsed = Strict(&count).deserialize(&mut source).and_then(|value| source.end().map(|()| value));
+    parsed.map_err(|error| match error.classify() {
+        _ if count.get() > limits::JSON_VALUES => {
+            over_limit!("the number of JSON values is past the limit of {}", limits::JSON_VALUES)
+        }
         Category::Syntax => invalid!(
             "not valid JSON: {error} (JSON has double quotes, true, false and null, and no comments or trailing commas)"
         ),
@@ -29,16 +35,22 @@ pub(crate) fn parse(text: &str) -> Result<Value> {
     })
 }
 
-/// A value whose objects name no key twice. serde_json's own would keep the last and ignore the rest.
-struct Strict(Value);
+/// Reads a value whose objects name no key twice: serde_json's own would keep the last and ignore the rest. It counts
+/// the values, and stops past their limit.
+#[derive(Clone, Copy)]
+struct Strict<'a>(&'a Cell<usize>);
 
-impl<'de> Deserialize<'de> for Strict {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(StrictVisitor).map(Self)
+impl<'de> DeserializeSeed<'de> for Strict<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        self.0.update(|count| count + 1);
+        if self.0.get() > limits::JSON_VALUES {
+            return Err(de::Error::custom("too many values"));
+        }
+        deserializer.deserialize_any(self)
     }
 }
-
-struct StrictVisitor;
 
 macro_rules! scalars {
     ($($method:ident: $type:ty),*) => {$(
@@ -48,7 +60,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for StrictVisitor {
+impl<'de> Visitor<'de> for Strict<'_> {
     type Value = Value;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -62,16 +74,19 @@ impl<'de> Visitor<'de> for StrictVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).map(|item| item.map(|Strict(value)| value)).collect()
+        let mut list =
+            std::iter::from_fn(|| items.next_element_seed(self).transpose()).collect::<Result<Vec<_>, _>>()?;
+        list.shrink_to_fit();
+        Ok(Value::Array(list))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
-        while let Some((key, Strict(value))) = entries.next_entry::<String, _>()? {
+        while let Some(key) = entries.next_key::<String>()? {
             if object.contains_key(&key) {
                 return Err(de::Error::custom(format_args!("{key:?} is given twice")));
             }
-            object.insert(key, value);
+            object.insert(key, entries.next_value_seed(self)?);
         }
         Ok(Value::Object(object))
     }

@@ -18,6 +18,8 @@ pub(crate) const RESAMPLING_RATIO: usize = 256;
 pub(crate) const RESAMPLING_TAPS: usize = 1 << 16;
 pub(crate) const CHANNELS: usize = 256;
 pub(crate) const SETTINGS_BYTES: usize = 16 << 20;
+/// Each takes 72 bytes once it is read, from as few as two of text.
+pub(crate) const JSON_VALUES: usize = 1 << 22;
 pub(crate) const RECIPE_STEPS: usize = 64;
 
 pub(crate) fn check(what: &str, value: usize, limit: usize) -> Result<()> {
@@ -32,4 +34,12 @@ pub(crate) fn resize<T: Copy + Default>(values: &mut Vec<T>, len: usize) -> Resu
         .map_err(|_| over_limit!("{len} values are past the limit of this process's memory"))?;
     values.resize(len, T::default());
     Ok(())
+}
+
+/// Collects `len` values, with an error in place of an abort when they are too many.
+pub(crate) fn collect<T: Copy + Default>(len: usize, values: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let mut collected = Vec::new();
+    resize(&mut collected, len)?;
+    collected.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+    Ok(collected)
 }

@@ -80,3 +80,9 @@ fn mistakes_are_named() {
     let never_enough = recipe(r#"{"call": "pad_or_trim", "length": 9}, {"call": "torchaudio.transforms.Spectrogram"}"#);
     assert_error(Spectrogram::new(&never_enough), Invalid, &["shorter than a later step needs"]);
 }
+
+#[test]
+fn a_small_text_cannot_ask_for_gigabytes() {
+    let rows = "[0],".repeat(4_000_000);
+    assert_error(try_recipe(&format!(r#"{{"call": "filter_bank", "weights": [{rows}[0]]}}"#)), Limit, &["JSON values"]);
+}

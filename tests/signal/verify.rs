@@ -107,3 +107,30 @@ fn other_files_are_named() {
     assert_error(Expected::from_npy(b"PK\x03\x04"), ErrorKind::Invalid, &["np.save"]);
     assert_error(Expected::new(&[3, 4, 5], vec![0.0; 60]), ErrorKind::Invalid, &["more than one clip"]);
 }
+
+#[test]
+fn a_reference_with_no_sound_in_it_gets_no_cause() {
+    let spectrum = r#"{"call": "tf.signal.stft", "frame_length": 400, "frame_step": 160}, {"call": "abs"}"#;
+    let scaled = |factor: f32| format!(r#"{{"call": "scale", "factor": {factor}}}, {spectrum}, {{"call": {LOG}}}"#);
+    let mfcc = r#"{"call": "librosa.feature.mfcc", "sr": 16000}"#;
+    let silence = Audio::new(vec![0.0; 8000], 16_000);
+    let of_silence = |steps: &str| plan(steps).compute(silence.samples()).unwrap();
+    let faint = |offset: f32| {
+        format!(r#"{spectrum}, {{"call": "scale", "factor": 1e-8}}, {{"call": "log", "offset": {offset}}}"#)
+    };
+    for (steps, trained, words) in [
+        (mel("", LOG), of_silence(&mel("", LOG)), "for silence"),
+        (mfcc.into(), of_silence(mfcc), "for silence"),
+        (scaled(1.0), of_silence(&scaled(1.0).replace("1e-6", "1e-2")), "constant"),
+        (faint(0.01), features(&faint(0.001)), "throws the signal away"),
+    ] {
+        let verification = against(&steps, &trained);
+        assert!(verification.causes().is_empty() && verification.mended_recipe().is_none(), "{verification}");
+        assert!(!verification.agrees() && verification.to_string().contains(words), "{verification}");
+    }
+
+    let trained = of_silence(&mel("", LOG));
+    let expected = Expected::new(&[trained.frames(), trained.bins()], trained.into_values()).unwrap();
+    let verification = Verification::run(&recipe(&mel(r#", "htk": true"#, LOG)), &silence, &expected).unwrap();
+    assert!(verification.agrees() && verification.to_string().contains("the audio is silent"), "{verification}");
+}

@@ -130,7 +130,7 @@ macro_rules! calls {
 
             impl From<$type> for $crate::signal::recipe::Step {
                 fn from(call: $type) -> Self {
-                    Self { call: &$type::CALL, arguments: $crate::signal::Argument::write(&call) }
+                    Self { call: &$type::CALL, arguments: $crate::signal::Argument::write(&call).into() }
                 }
             }
         )*

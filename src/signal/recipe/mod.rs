@@ -29,8 +29,8 @@ const VERSION: usize = 1;
 #[derive(Clone)]
 pub struct Step {
     pub(crate) call: &'static Call,
-    /// An object.
-    pub(crate) arguments: Value,
+    /// An object, which a filter bank can make large.
+    pub(crate) arguments: Arc<Value>,
 }
 
 impl Argument for Step {
@@ -43,7 +43,7 @@ impl Argument for Step {
             let known: Vec<_> = calls::all().map(|call| call.name).collect();
             argument::unknown("call", &name, &known)
         })?;
-        Ok(Self { call, arguments: arguments.into() })
+        Ok(Self { call, arguments: Arc::new(arguments.into()) })
     }
 
     fn write(&self) -> Value {
@@ -153,9 +153,9 @@ impl Recipe {
     /// The JSON text, with one line for each step.
     pub fn to_json(&self) -> String {
         let step_text = |step: &Step| {
-            let members = step.write().as_object().cloned().into_iter().flatten();
-            let members: Vec<_> = members.map(|(name, value)| format!("{}: {value}", Value::from(name))).collect();
-            format!("\n  {{{}}}", members.join(", "))
+            let members = step.arguments.as_object().into_iter().flatten();
+            let members: String = members.map(|(name, value)| format!(", {}: {value}", Value::from(&**name))).collect();
+            format!("\n  {{\"call\": \"{}\"{members}}}", step.call.name)
         };
         let steps: Vec<_> = self.0.written.steps.iter().map(step_text).collect();
         format!(
@@ -178,7 +178,8 @@ impl Recipe {
         let members = Members::of(value, &["sample_rate", "steps", "version"])?;
         let read_step =
             |(index, step)| Step::read(step).map_err(|error| error.within(format_args!("step {}", index + 1)));
-        let steps: Vec<Value> = members.required("steps")?;
+        let steps = value.get("steps").ok_or_else(|| invalid!("steps is missing"))?;
+        let steps = steps.as_array().ok_or_else(|| argument::expected("a list", steps).within("steps"))?;
         let steps = steps.iter().enumerate().map(read_step).collect::<Result<_>>()?;
         RecipeBuilder { sample_rate: members.required("sample_rate")?, steps }.build()
     }
@@ -201,7 +202,8 @@ impl Argument for Recipe {
     }
 
     fn write(&self) -> Value {
-        serde_json::json!({"version": VERSION, "sample_rate": self.sample_rate(), "steps": self.0.written.steps.write()})
+        let steps = self.0.written.steps.write();
+        Value::from_iter([("version", VERSION.into()), ("sample_rate", self.sample_rate().into()), ("steps", steps)])
     }
 }
 

@@ -1,6 +1,9 @@
 //! The changes to a recipe that are worth trying. Arguments come from each call's own declaration.
 
-use std::f64::consts::{LN_2, LN_10};
+use std::{
+    f64::consts::{LN_2, LN_10},
+    sync::Arc,
+};
 
 use serde_json::Value;
 
@@ -74,7 +77,8 @@ pub(super) fn apply(recipe: &RecipeBuilder, edits: &[&Edit]) -> RecipeBuilder {
             match (&edit.change, &mut step) {
                 (Change::Insert(new, _), _) => steps.push(new.clone()),
                 (Change::Set { path, to, .. }, Some(step)) => {
-                    *path.iter().fold(&mut step.arguments, |object, name| &mut object[name]) = to.clone();
+                    *path.iter().fold(Arc::make_mut(&mut step.arguments), |object, name| &mut object[name]) =
+                        to.clone();
                 }
                 _ => step = None,
             }

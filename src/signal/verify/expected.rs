@@ -2,8 +2,8 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use ndarray_npy::{ReadNpyExt, ReadableElement, npy::header::Header};
-use num_complex::{Complex32, Complex64};
+use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
+use ndarray_npy::npy::header::{Header, Layout};
 
 use crate::{
     error::{Result, ensure, invalid, unsupported},
@@ -44,17 +44,31 @@ impl Expected {
         );
         let mut data = bytes;
         let header = Header::from_reader(&mut data).map_err(|error| invalid!("not a .npy file: {error}"))?;
-        // The reader would allocate whatever the header claims.
+        // The crate's own reader would allocate whatever the header claims, and abort if that is too much.
         let claimed = header.shape.iter().fold(1usize, |count, size| count.saturating_mul(*size));
         ensure!(claimed <= data.len(), "the .npy file is cut off");
         let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
-        match descriptor.trim_start_matches(['<', '>', '=']) {
-            "f4" => read(bytes, |value: f32| [value]),
-            "f8" => read(bytes, |value: f64| [value as f32]),
-            "c8" => read(bytes, |value: Complex32| [value.re, value.im]),
-            "c16" => read(bytes, |value: Complex64| [value.re as f32, value.im as f32]),
-            _ => Err(unsupported!("the array's type is {}; save it as float32 or float64", header.type_descriptor)),
+        let (parts, part_bytes) = match descriptor.trim_start_matches(['<', '>', '=']) {
+            "f4" => (1, 4),
+            "f8" => (1, 8),
+            "c8" => (2, 4),
+            "c16" => (2, 8),
+            _ => {
+                return Err(unsupported!(
+                    "the array's type is {}; save it as float32 or float64",
+                    header.type_descriptor
+                ));
+            }
+        };
+        let count = claimed.saturating_mul(parts);
+        ensure!(count.saturating_mul(part_bytes) <= data.len(), "the .npy file is cut off");
+        ensure!(count * part_bytes == data.len(), "the .npy file is damaged: other bytes follow its array");
+        let is_big_endian = descriptor.starts_with('>');
+        let mut values = limits::collect(count, data.chunks_exact(part_bytes).map(|part| float(part, is_big_endian)))?;
+        if header.layout == Layout::Fortran {
+            values = row_major(&values, &header.shape, parts)?;
         }
+        Self::new(&[&header.shape[..], &[parts]].concat(), values)
     }
 
     /// As [`from_npy`](Self::from_npy), from a file.
@@ -69,29 +83,37 @@ impl Expected {
     }
 
     /// Each way to read the values as features of this kind.
-    pub(super) fn readings(&self, kind: FeatureKind) -> Vec<Features> {
+    pub(super) fn readings(&self, kind: FeatureKind) -> Result<Vec<Features>> {
         let (axes, kind) = match (&self.axes[..], kind) {
             ([axes @ .., 2], _) if kind == FeatureKind::Complex || axes.len() == 2 => (axes, FeatureKind::Complex),
             (axes @ ([] | [_]), FeatureKind::Samples) => (axes, kind),
             (axes, _) => (axes, FeatureKind::Real),
         };
         let (rows, columns) = (axes.first().copied().unwrap_or(1), axes.get(1).copied().unwrap_or(1));
-        let as_stored = Features::with_shape(Shape { kind, bins: columns }, self.values.clone());
+        let count = self.values.len();
+        let as_stored = limits::collect(count, self.values.iter().copied())?;
+        let as_stored = Features::with_shape(Shape { kind, bins: columns }, as_stored);
         if kind == FeatureKind::Samples {
-            return vec![as_stored];
+            return Ok(vec![as_stored]);
         }
         let parts = as_stored.values_per_frame() / columns;
         let transposed = (0..columns).flat_map(|column| (0..rows).map(move |row| (row * columns + column) * parts));
-        let transposed = transposed.flat_map(|at| &self.values[at..at + parts]).copied().collect();
-        vec![as_stored, Features::with_shape(Shape { kind, bins: rows }, transposed)]
+        let transposed = limits::collect(count, transposed.flat_map(|at| &self.values[at..at + parts]).copied())?;
+        Ok(vec![as_stored, Features::with_shape(Shape { kind, bins: rows }, transposed)])
     }
 }
 
-fn read<T: ReadableElement + Copy, const PARTS: usize>(
-    bytes: &[u8],
-    parts: impl Fn(T) -> [f32; PARTS],
-) -> Result<Expected> {
-    let array = ndarray::ArrayD::<T>::read_npy(bytes).map_err(|error| invalid!("the .npy file is damaged: {error}"))?;
-    let shape: Vec<_> = array.shape().iter().copied().chain([PARTS]).collect();
-    Expected::new(&shape, array.iter().flat_map(|value| parts(*value)).collect())
+/// A number of four bytes or of eight.
+fn float(bytes: &[u8], is_big_endian: bool) -> f32 {
+    let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
+    let bits = if is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) };
+    if bytes.len() == 4 { f32::from_bits(bits as u32) } else { f64::from_bits(bits) as f32 }
+}
+
+/// The values of an array in Fortran order, each of so many `parts`.
+fn row_major(values: &[f32], shape: &[usize], parts: usize) -> Result<Vec<f32>> {
+    let stored = ArrayViewD::from_shape(IxDyn(&[&[parts], shape].concat()).f(), values);
+    let parts_last: Vec<_> = (1..=shape.len()).chain([0]).collect();
+    let array = stored.map_err(|error| invalid!("the .npy file is damaged: {error}"))?.permuted_axes(parts_last);
+    limits::collect(values.len(), array.iter().copied())
 }

@@ -2,6 +2,7 @@
 
 mod distance;
 mod edits;
+mod emptiness;
 mod expected;
 mod observations;
 mod search;
@@ -52,7 +53,7 @@ impl Verification {
     pub fn run(recipe: &Recipe, audio: &Audio, expected: &Expected) -> Result<Self> {
         let resampled = audio.resampled(recipe.sample_rate())?;
         let computed = Spectrogram::new(recipe)?.compute(resampled.samples())?;
-        let mut readings = expected.readings(computed.kind());
+        let mut readings = expected.readings(computed.kind())?;
         let unlikeness = |reading: &Features| {
             let size_gap = reading.frames().abs_diff(computed.frames()) as f64 / computed.frames().max(1) as f64;
             (reading.bins() != computed.bins(), size_gap, Distance::between(&computed, reading).typical)
@@ -63,13 +64,25 @@ impl Verification {
             readings.reverse();
         }
         let worst_error = Distance::between(&computed, &readings[0]).worst;
-        let (mut mended, mut causes, mut observations) = (None, Vec::new(), Vec::new());
+        let (mut mended, mut causes) = (None, Vec::new());
+        let mut observations = Vec::from_iter(emptiness::reason(recipe, resampled.samples(), &readings)?);
         if worst_error > TOLERANCE {
-            if let Some(found) = Search::new(recipe, resampled.samples(), &readings).run() {
-                causes = found.edits.iter().map(|edit| edit.describe(recipe.written())).collect();
-                mended = Some((found.recipe, found.worst));
+            let search = || Search::new(recipe, resampled.samples(), &readings).run();
+            match observations.is_empty().then(search).flatten() {
+                Some(found) if emptiness::silence_agrees(&found.recipe, resampled.samples().len(), &readings)? => {
+                    observations.push(format!(
+                        "a change to step {} would agree, but only because it throws the signal away: it gives the \
+                         reference for silence too. Check that the training code was given this audio, at its scale",
+                        found.edits[0].step + 1
+                    ));
+                }
+                Some(found) => {
+                    causes = found.edits.iter().map(|edit| edit.describe(recipe.written())).collect();
+                    mended = Some((found.recipe, found.worst));
+                }
+                None => {}
             }
-            observations = observations::observe(&computed, &readings[0]);
+            observations.extend(observations::observe(&computed, &readings[0]));
             if audio.sample_rate() != recipe.sample_rate() {
                 observations.push(format!(
                     "the audio was resampled from {} Hz, and no two resamplers agree: verify on a clip at {} Hz",
@@ -91,7 +104,8 @@ impl Verification {
         self.worst_error
     }
 
-    /// Each argument or step that is wrong, with its right value. There are some only if the mended recipe really matches.
+    /// Each argument or step that is wrong, with its right value. There are some only if the mended recipe really
+    /// matches, and would not do so on silence.
     pub fn causes(&self) -> &[String] {
         &self.causes
     }
@@ -101,7 +115,8 @@ impl Verification {
         self.mended.as_ref().map(|(recipe, _)| recipe)
     }
 
-    /// What can be seen of the difference: shapes, a constant offset or factor, edge frames, the worst value.
+    /// What can be seen of the difference: shapes, a constant offset or factor, edge frames, the worst value. Silent
+    /// audio, or a reference with no sound in it, comes first, and is listed even where the features agree.
     pub fn observations(&self) -> &[String] {
         &self.observations
     }
@@ -121,7 +136,8 @@ impl fmt::Display for Verification {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (error, shape) = (self.worst_error, observations::describe(&self.computed));
         if self.agrees() {
-            return write!(formatter, "The features agree: {shape}, worst error {error:.1e}.");
+            write!(formatter, "The features agree: {shape}, worst error {error:.1e}.")?;
+            return self.observations.iter().try_for_each(|line| write!(formatter, "\nThat says little: {line}"));
         }
         match error.is_finite() {
             true => {

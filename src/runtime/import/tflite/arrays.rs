@@ -1,6 +1,12 @@
 //! Operators that move elements.
 
-use super::call::{Call, Outputs};
+use super::{
+    call::{Call, Outputs},
+    schema::{
+        concatenation, gather, mirror_pad, mirror_pad_mode, pack, reshape, resize_bilinear, resize_nearest,
+        reverse_sequence, shape, squeeze, strided_slice, tensor_type, unpack,
+    },
+};
 use crate::{
     error::Result,
     runtime::{
@@ -9,12 +15,12 @@ use crate::{
             binary::Binary,
             blocks::{BatchToSpace, SpaceToBatch},
             extra::CastLike,
-            gather::{Gather, ScatterNd},
+            gather::{Gather, ReverseSequence, ScatterNd},
             image::Resize,
-            join::{Split, Stack},
+            join::{Split, Stack, Unstack},
             pad::{Pad, PadMode},
             sequence::Range,
-            shape::{Reshape, Squeeze},
+            shape::{Reshape, ShapeOf, Squeeze},
             slice::{Broadcast, StridedSlice},
             unary::Unary,
         },
@@ -23,20 +29,25 @@ use crate::{
 
 pub(super) fn reshape(call: &mut Call) -> Outputs {
     let (x, shape) = (call.input(0)?, call.input(1)?);
-    if call.has(1) && (call.declared(1)?.shape()?.len() == 1 || !call.options.has(0)) {
+    if call.has(1) && (call.declared(1)?.shape()?.len() == 1 || !call.options.has(reshape::NEW_SHAPE)) {
         return call.give(Reshape::default(), &[x, shape]);
     }
     // Old converters wrote the shape of a scalar as `[0]`.
-    let sizes = Some(call.options.ints(0)?).filter(|sizes| *sizes != [0]).unwrap_or_default();
+    let sizes = Some(call.options.ints(reshape::NEW_SHAPE)?).filter(|sizes| *sizes != [0]).unwrap_or_default();
     call.import.file.charge(8 * sizes.len())?;
     Ok(vec![call.graph.with_ints(Reshape::default(), x, &sizes)])
 }
 
 pub(super) fn squeeze(call: &mut Call) -> Outputs {
-    let axes = call.options.ints(0)?;
+    let axes = call.options.ints(squeeze::SQUEEZE_DIMS)?;
     call.import.file.charge(8 * axes.len())?;
     let inputs = [call.input(0)?, if axes.is_empty() { ValueId::NONE } else { call.graph.ints(&axes) }];
     call.give(Squeeze, &inputs)
+}
+
+pub(super) fn shape(call: &mut Call) -> Outputs {
+    let is_long = call.options.byte(shape::OUT_TYPE) == tensor_type::INT64;
+    call.same(ShapeOf(if is_long { DataType::I64 } else { DataType::I32 }))
 }
 
 pub(super) fn rank(call: &mut Call) -> Outputs {
@@ -52,14 +63,18 @@ fn parts(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn concatenation(call: &mut Call) -> Outputs {
-    let parts = if call.options.flag(1) { call.reals() } else { parts(call) }?;
-    let whole = call.graph.concat(&parts, call.options.int(0));
-    Ok(vec![call.activated(1, whole)?])
+    let parts = if call.options.flag(concatenation::ACTIVATION) { call.reals() } else { parts(call) }?;
+    let whole = call.graph.concat(&parts, call.options.int(concatenation::AXIS));
+    Ok(vec![call.activated(concatenation::ACTIVATION, whole)?])
 }
 
 pub(super) fn pack(call: &mut Call) -> Outputs {
     let parts = parts(call)?;
-    call.give(Stack(call.options.int(1)), &parts)
+    call.give(Stack(call.options.int(pack::AXIS)), &parts)
+}
+
+pub(super) fn unpack(call: &mut Call) -> Outputs {
+    call.same(Unstack { axis: call.options.int(unpack::AXIS), count: call.operation.outputs.len() })
 }
 
 pub(super) fn split(call: &mut Call) -> Outputs {
@@ -69,14 +84,19 @@ pub(super) fn split(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn strided_slice(call: &mut Call) -> Outputs {
-    let [begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask] =
-        [0, 1, 2, 3, 4].map(|field| call.options.int(field));
+    let op = StridedSlice {
+        begin_mask: call.options.int(strided_slice::BEGIN_MASK),
+        end_mask: call.options.int(strided_slice::END_MASK),
+        ellipsis_mask: call.options.int(strided_slice::ELLIPSIS_MASK),
+        new_axis_mask: call.options.int(strided_slice::NEW_AXIS_MASK),
+        shrink_axis_mask: call.options.int(strided_slice::SHRINK_AXIS_MASK),
+    };
     let mut inputs = [call.input(0)?, call.input(1)?, call.input(2)?, call.input(3)?];
     // The ends may count from the begins.
-    if call.options.flag(5) {
+    if call.options.flag(strided_slice::OFFSET) {
         inputs[2] = call.graph.binary(Binary::Add, inputs[1], inputs[2]);
     }
-    call.give(StridedSlice { begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask }, &inputs)
+    call.give(op, &inputs)
 }
 
 pub(super) fn pad(call: &mut Call) -> Outputs {
@@ -85,9 +105,20 @@ pub(super) fn pad(call: &mut Call) -> Outputs {
     call.give(Pad(PadMode::Constant), &inputs)
 }
 
+pub(super) fn mirror_pad(call: &mut Call) -> Outputs {
+    let is_symmetric = call.options.byte(mirror_pad::MODE) == mirror_pad_mode::SYMMETRIC;
+    call.same(Pad(if is_symmetric { PadMode::Symmetric } else { PadMode::Reflect }))
+}
+
+pub(super) fn reverse_sequence(call: &mut Call) -> Outputs {
+    let time_axis = call.options.int(reverse_sequence::SEQ_DIM);
+    let batch_axis = call.options.int(reverse_sequence::BATCH_DIM);
+    call.same(ReverseSequence { time_axis, batch_axis })
+}
+
 pub(super) fn gather(call: &mut Call) -> Outputs {
-    let inputs = [call.input(0)?, call.input(1)?, call.graph.int(call.options.int(0))];
-    call.give(Gather { batch_axes: call.options.int(1) }, &inputs)
+    let inputs = [call.input(0)?, call.input(1)?, call.graph.int(call.options.int(gather::AXIS))];
+    call.give(Gather { batch_axes: call.options.int(gather::BATCH_DIMS) }, &inputs)
 }
 
 pub(super) fn embedding_lookup(call: &mut Call) -> Outputs {
@@ -130,7 +161,11 @@ pub(super) fn batch_to_space(call: &mut Call) -> Outputs {
 
 pub(super) fn resize(call: &mut Call) -> Outputs {
     let nearest = call.is("RESIZE_NEAREST_NEIGHBOR");
-    let [align_corners, half_pixel_centers] =
-        [0, 1].map(|field| call.options.flag(field + if nearest { 0 } else { 2 }));
+    let fields = if nearest {
+        [resize_nearest::ALIGN_CORNERS, resize_nearest::HALF_PIXEL_CENTERS]
+    } else {
+        [resize_bilinear::ALIGN_CORNERS, resize_bilinear::HALF_PIXEL_CENTERS]
+    };
+    let [align_corners, half_pixel_centers] = fields.map(|field| call.options.flag(field));
     call.computes(Resize { nearest, align_corners, half_pixel_centers })
 }

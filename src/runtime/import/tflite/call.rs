@@ -6,6 +6,7 @@
 use super::{
     file::{Declared, Operation, Scales},
     flatbuffer::Table,
+    schema::{Field, NO_TENSOR, activation},
     scope::{Import, Scope},
 };
 use crate::{
@@ -58,11 +59,11 @@ impl<'a> Call<'_, 'a> {
     }
 
     pub(super) fn tensor_index(&self, input: usize) -> i64 {
-        self.operation.inputs.get(input).copied().unwrap_or(-1)
+        self.operation.inputs.get(input).copied().unwrap_or(NO_TENSOR)
     }
 
     pub(super) fn has(&self, input: usize) -> bool {
-        self.tensor_index(input) != -1
+        self.tensor_index(input) != NO_TENSOR
     }
 
     pub(super) fn declared(&self, input: usize) -> Result<Declared<'a>> {
@@ -70,7 +71,7 @@ impl<'a> Call<'_, 'a> {
     }
 
     pub(super) fn output(&self, index: usize) -> Result<Declared<'a>> {
-        self.scope.declared(self.operation.outputs.get(index).copied().unwrap_or(-1))
+        self.scope.declared(self.operation.outputs.get(index).copied().unwrap_or(NO_TENSOR))
     }
 
     pub(super) fn scales(&self, tensor: Declared) -> Result<Option<Scales>> {
@@ -164,22 +165,27 @@ impl<'a> Call<'_, 'a> {
         self.give(op, &inputs)
     }
 
-    pub(super) fn size(&self, field: usize) -> Result<usize> {
+    pub(super) fn size(&self, field: Field) -> Result<usize> {
         to_size(self.options.int(field))
     }
 
     /// The fused activation in this field of the options, unless it is no clamp.
-    pub(super) fn clamp(&self, field: usize) -> Option<Clamp> {
-        let all = [Clamp::default(), Clamp::RELU, Clamp { min: -1.0, max: 1.0 }, Clamp { min: 0.0, max: 6.0 }];
-        all.get(usize::from(self.options.byte(field))).copied()
+    pub(super) fn clamp(&self, field: Field) -> Option<Clamp> {
+        match self.options.byte(field) {
+            activation::NONE => Some(Clamp::default()),
+            activation::RELU => Some(Clamp::RELU),
+            activation::RELU_N1_TO_1 => Some(Clamp { min: -1.0, max: 1.0 }),
+            activation::RELU6 => Some(Clamp { min: 0.0, max: 6.0 }),
+            _ => None,
+        }
     }
 
     /// Applies the fused activation in this field of the options.
-    pub(super) fn activated(&mut self, field: usize, x: ValueId) -> Result<ValueId> {
+    pub(super) fn activated(&mut self, field: Field, x: ValueId) -> Result<ValueId> {
         Ok(match (self.options.byte(field), self.clamp(field)) {
-            (0, _) => x,
+            (activation::NONE, _) => x,
             (_, Some(clamp)) => self.graph.unary(Unary::Clamp(clamp), x),
-            (4, _) => self.graph.unary(Unary::Tanh, x),
+            (activation::TANH, _) => self.graph.unary(Unary::Tanh, x),
             (other, _) => return Err(unsupported!("the fused activation number {other} is not supported")),
         })
     }

@@ -2,6 +2,7 @@
 
 use super::{
     call::{Call, Outputs},
+    schema::{Field, call_once, composite, if_else, var_handle, while_loop},
     scope::{Import, Scope},
 };
 use crate::{
@@ -21,20 +22,20 @@ fn inline(import: &mut Import, graph: &mut Graph, (index, depth): (i64, usize), 
 }
 
 /// The subgraph that a field of the options names, and its depth.
-fn subgraph(call: &Call, field: usize) -> (i64, usize) {
+fn subgraph(call: &Call, field: Field) -> (i64, usize) {
     (call.options.int(field), call.scope.depth + 1)
 }
 
 /// An operator that the file defines by a subgraph.
 pub(super) fn composite(call: &mut Call) -> Outputs {
-    let (arguments, body) = (call.inputs()?, subgraph(call, 1));
+    let (arguments, body) = (call.inputs()?, subgraph(call, composite::DECOMPOSITION_SUBGRAPH_INDEX));
     inline(call.import, call.graph, body, &arguments)
 }
 
 pub(super) fn branch(call: &mut Call) -> Outputs {
     let inputs = call.inputs()?;
     let (&condition, arguments) = inputs.split_first().ok_or_else(|| invalid!("it has no condition"))?;
-    let [yes, no] = [0, 1].map(|field| -> Result<_> {
+    let [yes, no] = [if_else::THEN_SUBGRAPH_INDEX, if_else::ELSE_SUBGRAPH_INDEX].map(|field| -> Result<_> {
         let (first, body) = (call.graph.nodes.len(), subgraph(call, field));
         let results = inline(call.import, call.graph, body, arguments)?;
         Ok(call.graph.split_off(first, &[], &results))
@@ -43,7 +44,9 @@ pub(super) fn branch(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn repeat(call: &mut Call) -> Outputs {
-    let (initial, condition, body) = (call.inputs()?, subgraph(call, 0), subgraph(call, 1));
+    let initial = call.inputs()?;
+    let condition = subgraph(call, while_loop::COND_SUBGRAPH_INDEX);
+    let body = subgraph(call, while_loop::BODY_SUBGRAPH_INDEX);
     let handle = |index: usize| call.declared(index).is_ok_and(|input| input.is_resource()).then(|| initial[index]);
     let handles: Vec<_> = (0..initial.len()).map(handle).collect();
     let with_handles = |values: &[ValueId]| -> Vec<_> {
@@ -61,7 +64,8 @@ pub(super) fn repeat(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn call_once(call: &mut Call) -> Outputs {
-    let (mut graph, body) = (call.import.initializer.take().unwrap_or_default(), subgraph(call, 0));
+    let mut graph = call.import.initializer.take().unwrap_or_default();
+    let body = subgraph(call, call_once::INIT_SUBGRAPH_INDEX);
     let outcome = inline(call.import, &mut graph, body, &[]);
     call.import.initializer = Some(graph);
     outcome
@@ -69,7 +73,9 @@ pub(super) fn call_once(call: &mut Call) -> Outputs {
 
 pub(super) fn handle(call: &mut Call) -> Outputs {
     let file = call.import.file;
-    let index = call.import.variable(format!("{}\0{}", file.text(call.options, 0)?, file.text(call.options, 1)?));
+    let container = file.text(call.options, var_handle::CONTAINER)?;
+    let name = file.text(call.options, var_handle::SHARED_NAME)?;
+    let index = call.import.variable(format!("{container}\0{name}"));
     Ok(vec![call.graph.int(index as i64)])
 }
 

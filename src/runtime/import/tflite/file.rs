@@ -1,8 +1,14 @@
-//! The tables of a TFLite file. Fields go by their numbers in TensorFlow Lite's `schema.fbs`.
+//! The tables of a TFLite file.
 
 use std::{borrow::Cow, cell::Cell};
 
-use super::flatbuffer::{Table, Tables};
+use super::{
+    flatbuffer::{Table, Tables},
+    schema::{
+        self, Field, buffer, metadata, model, operator, operator_code, quantization, signature_def, subgraph, tensor,
+        tensor_map, tensor_type,
+    },
+};
 use crate::{
     error::{Result, invalid, over_limit, unsupported},
     runtime::{
@@ -54,11 +60,12 @@ impl<'a> File<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Result<Self> {
         let allowance = Cell::new(bytes.len().saturating_mul(Self::EXPANSION).saturating_add(16 << 20));
         let file = Self { bytes, root: Table::root(bytes)?, allowance };
-        if file.root.int(0) != 3 {
-            return Err(unsupported!("the TFLite schema's version is {}, not 3", file.root.int(0)));
+        let version = file.root.int(model::VERSION);
+        if version != schema::VERSION {
+            return Err(unsupported!("the TFLite schema's version is {version}, not {}", schema::VERSION));
         }
         // A file that is cut short is an error as a whole, whichever weights it has lost.
-        (0..file.root.tables(4)?.len).try_for_each(|index| file.buffer(index as i64).map(drop))?;
+        (0..file.root.tables(model::BUFFERS)?.len).try_for_each(|index| file.buffer(index as i64).map(drop))?;
         Ok(file)
     }
 
@@ -68,19 +75,19 @@ impl<'a> File<'a> {
         left.map(|left| self.allowance.set(left)).ok_or_else(refusal)
     }
 
-    fn ints(&self, table: Table, field: usize) -> Result<Vec<i64>> {
+    fn ints(&self, table: Table, field: Field) -> Result<Vec<i64>> {
         let list = table.ints(field)?;
         self.charge(32 + 8 * list.len()).map(|()| list)
     }
 
-    pub(super) fn text(&self, table: Table<'a>, field: usize) -> Result<Cow<'a, str>> {
+    pub(super) fn text(&self, table: Table<'a>, field: Field) -> Result<Cow<'a, str>> {
         let text = table.text(field)?;
         self.charge(text.len()).map(|()| text)
     }
 
-    /// A vector, or what lies after the FlatBuffer at the offset and size in the fields from `far` on.
-    fn data(&self, table: Table<'a>, field: usize, far: usize) -> Result<&'a [u8]> {
-        let [start, len] = [far, far + 1].map(|field| usize::try_from(table.long(field)).unwrap_or(usize::MAX));
+    /// A vector, or what lies after the FlatBuffer at the offset and the size in the fields `far`.
+    fn data(&self, table: Table<'a>, field: Field, far: [Field; 2]) -> Result<&'a [u8]> {
+        let [start, len] = far.map(|field| usize::try_from(table.long(field)).unwrap_or(usize::MAX));
         if start <= 1 {
             return table.bytes(field);
         }
@@ -88,32 +95,44 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn buffer(&self, index: i64) -> Result<&'a [u8]> {
-        if index == 0 { Ok(&[]) } else { self.data(self.root.tables(4)?.get(index)?, 0, 1) }
+        if index == 0 {
+            return Ok(&[]);
+        }
+        let table = self.root.tables(model::BUFFERS)?.get(index)?;
+        self.data(table, buffer::DATA, [buffer::OFFSET, buffer::SIZE])
     }
 
     pub(super) fn subgraph(&self, index: i64) -> Result<Subgraph<'a>> {
-        let table = self.root.tables(2)?.get(index)?;
-        let (inputs, outputs) = (self.ints(table, 1)?, self.ints(table, 2)?);
-        Ok(Subgraph { tensors: table.tables(0)?, inputs, outputs, operators: table.tables(3)? })
+        let table = self.root.tables(model::SUBGRAPHS)?.get(index)?;
+        Ok(Subgraph {
+            tensors: table.tables(subgraph::TENSORS)?,
+            inputs: self.ints(table, subgraph::INPUTS)?,
+            outputs: self.ints(table, subgraph::OUTPUTS)?,
+            operators: table.tables(subgraph::OPERATORS)?,
+        })
     }
 
     pub(super) fn operation(&self, table: Table<'a>) -> Result<Operation<'a>> {
-        let code = self.root.tables(1)?.get(table.int(0))?;
-        let name = match code.int(3).max(code.byte(0).into()) {
-            32 => self.text(code, 1)?,
-            number => super::names::builtin(number),
-        };
-        let options = table.table(if table.has(12) { 12 } else { 4 })?;
-        let (inputs, outputs, custom_options) = (self.ints(table, 1)?, self.ints(table, 2)?, self.data(table, 5, 9)?);
+        let code = self.root.tables(model::OPERATOR_CODES)?.get(table.int(operator::OPCODE_INDEX))?;
+        let name =
+            match code.int(operator_code::BUILTIN_CODE).max(code.byte(operator_code::DEPRECATED_BUILTIN_CODE).into()) {
+                schema::CUSTOM_OPERATOR => self.text(code, operator_code::CUSTOM_CODE)?,
+                number => super::names::builtin(number),
+            };
+        let is_newer = table.has(operator::BUILTIN_OPTIONS_2);
+        let options = table.table(if is_newer { operator::BUILTIN_OPTIONS_2 } else { operator::BUILTIN_OPTIONS })?;
+        let (inputs, outputs) = (self.ints(table, operator::INPUTS)?, self.ints(table, operator::OUTPUTS)?);
+        let far = [operator::LARGE_CUSTOM_OPTIONS_OFFSET, operator::LARGE_CUSTOM_OPTIONS_SIZE];
+        let custom_options = self.data(table, operator::CUSTOM_OPTIONS, far)?;
         self.charge(custom_options.len())?;
         Ok(Operation { name, inputs, outputs, options, custom_options })
     }
 
     pub(super) fn metadata(&self, name: &str) -> Result<Option<&'a [u8]>> {
-        for entry in self.root.tables(6)?.iter() {
+        for entry in self.root.tables(model::METADATA)?.iter() {
             let entry = entry?;
-            if entry.bytes(0)? == name.as_bytes() {
-                return self.buffer(entry.int(1)).map(Some);
+            if entry.bytes(metadata::NAME)? == name.as_bytes() {
+                return self.buffer(entry.int(metadata::BUFFER)).map(Some);
             }
         }
         Ok(None)
@@ -122,13 +141,14 @@ impl<'a> File<'a> {
     /// The names that signatures give to tensors of the first subgraph.
     pub(super) fn aliases(&self) -> Result<Vec<Alias>> {
         let mut aliases = Vec::new();
-        for table in self.root.tables(7)?.iter() {
+        for table in self.root.tables(model::SIGNATURE_DEFS)?.iter() {
             let table = table?;
-            for (side, field) in [(Side::Input, 0), (Side::Output, 1)] {
+            for (side, field) in [(Side::Input, signature_def::INPUTS), (Side::Output, signature_def::OUTPUTS)] {
                 for entry in table.tables(field)?.iter() {
                     let entry = self.charge(64).and(entry)?;
-                    if table.int(4) == 0 {
-                        aliases.push(Alias { name: self.text(entry, 0)?.into(), side, tensor: entry.int(1) });
+                    if table.int(signature_def::SUBGRAPH_INDEX) == 0 {
+                        let name = self.text(entry, tensor_map::NAME)?.into();
+                        aliases.push(Alias { name, side, tensor: entry.int(tensor_map::TENSOR_INDEX) });
                     }
                 }
             }
@@ -144,10 +164,20 @@ const TYPE_NAMES: &str = "float32 float16 int32 uint8 int64 string bool int16 co
 pub(super) fn stored(code: u8) -> Result<Stored> {
     use DataType::*;
     Ok(match code {
-        1 => Stored::Half,
-        17 | 20 => Stored::Nibbles { signed: code == 17 },
-        18 => Stored::Brain,
-        0..=10 => Stored::Plain([F32, F32, I32, U8, I64, String, Bool, I16, Complex64, I8, F64][usize::from(code)]),
+        tensor_type::FLOAT16 => Stored::Half,
+        tensor_type::BFLOAT16 => Stored::Brain,
+        tensor_type::INT4 => Stored::Nibbles { signed: true },
+        tensor_type::UINT4 => Stored::Nibbles { signed: false },
+        tensor_type::FLOAT32 => Stored::Plain(F32),
+        tensor_type::FLOAT64 => Stored::Plain(F64),
+        tensor_type::INT8 => Stored::Plain(I8),
+        tensor_type::UINT8 => Stored::Plain(U8),
+        tensor_type::INT16 => Stored::Plain(I16),
+        tensor_type::INT32 => Stored::Plain(I32),
+        tensor_type::INT64 => Stored::Plain(I64),
+        tensor_type::BOOL => Stored::Plain(Bool),
+        tensor_type::COMPLEX64 => Stored::Plain(Complex64),
+        tensor_type::STRING => Stored::Plain(String),
         _ => {
             let name = TYPE_NAMES.split_whitespace().nth(code.into());
             return Err(unsupported!(
@@ -172,10 +202,12 @@ pub(super) struct Scales {
 }
 
 impl Declared<'_> {
-    pub(super) const NAME: usize = 3;
+    fn type_code(self) -> u8 {
+        self.0.byte(tensor::TYPE)
+    }
 
     pub(super) fn stored(self) -> Result<Stored> {
-        stored(self.0.byte(1))
+        stored(self.type_code())
     }
 
     pub(super) fn dtype(self) -> Result<DataType> {
@@ -184,50 +216,54 @@ impl Declared<'_> {
 
     /// A variable's handle, or a list of tensors.
     pub(super) fn is_opaque(self) -> bool {
-        matches!(self.0.byte(1), 13 | 14)
+        matches!(self.type_code(), tensor_type::RESOURCE | tensor_type::VARIANT)
     }
 
     pub(super) fn is_resource(self) -> bool {
-        self.0.byte(1) == 13
+        self.type_code() == tensor_type::RESOURCE
     }
 
     /// The greatest value of `uint32` or `uint16`, which only casts handle.
     pub(super) fn unsigned_mask(self) -> Option<i64> {
-        [(15, 0xffff_ffff), (16, 0xffff)].into_iter().find(|(code, _)| *code == self.0.byte(1)).map(|(_, mask)| mask)
+        match self.type_code() {
+            tensor_type::UINT32 => Some(u32::MAX.into()),
+            tensor_type::UINT16 => Some(u16::MAX.into()),
+            _ => None,
+        }
     }
 
     /// Whether it is the state of a recurrent layer.
     pub(super) fn is_variable(self) -> bool {
-        self.0.flag(5)
+        self.0.flag(tensor::IS_VARIABLE)
     }
 
     pub(super) fn buffer(self) -> i64 {
-        self.0.int(2)
+        self.0.int(tensor::BUFFER)
     }
 
-    fn sizes(self, field: usize) -> Result<Vec<i64>> {
+    fn sizes(self, field: Field) -> Result<Vec<i64>> {
         let rank = self.0.array::<4>(field)?.len();
         if rank > 64 { Err(over_limit!("a tensor of {rank} axes is past the limit")) } else { self.0.ints(field) }
     }
 
     /// With 1 for a size that varies.
     pub(super) fn shape(self) -> Result<Vec<usize>> {
-        self.sizes(0)?.into_iter().map(to_size).collect()
+        self.sizes(tensor::SHAPE)?.into_iter().map(to_size).collect()
     }
 
     /// With `None` for a size that varies.
     pub(super) fn signature(self) -> Result<Vec<Option<usize>>> {
-        let signature = self.sizes(7)?;
-        let sizes = if signature.is_empty() { self.sizes(0)? } else { signature };
+        let signature = self.sizes(tensor::SHAPE_SIGNATURE)?;
+        let sizes = if signature.is_empty() { self.sizes(tensor::SHAPE)? } else { signature };
         Ok(sizes.into_iter().map(|size| usize::try_from(size).ok()).collect())
     }
 
     pub(super) fn scales(self, file: &File) -> Result<Option<Scales>> {
-        let table = self.0.table(4)?;
-        if table.flag(4) {
+        let table = self.0.table(tensor::QUANTIZATION)?;
+        if table.flag(quantization::DETAILS_TYPE) {
             return Err(unsupported!("blockwise and custom quantisation are not supported"));
         }
-        let (scales, zeros) = (table.array(2)?, table.array(3)?);
+        let (scales, zeros) = (table.array(quantization::SCALE)?, table.array(quantization::ZERO_POINT)?);
         if scales.is_empty() || !self.dtype().is_ok_and(|dtype| dtype.is_integer() && dtype != DataType::Bool) {
             return Ok(None);
         }
@@ -235,14 +271,15 @@ impl Declared<'_> {
         let zero = |index: usize| zeros.get(index).or(zeros.first()).map_or(0, |&bytes| i64::from_le_bytes(bytes));
         let zeros = (0..scales.len()).map(zero).collect();
         // Old converters gave a bias the axis of its weights.
-        let axis = if scales.len() == 1 || self.sizes(0)?.len() == 1 { 0 } else { table.int(6) };
+        let has_one_axis = scales.len() == 1 || self.sizes(tensor::SHAPE)?.len() == 1;
+        let axis = if has_one_axis { 0 } else { table.int(quantization::QUANTIZED_DIMENSION) };
         Ok(Some(Scales { scales: scales.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(), zeros, axis }))
     }
 
     /// Its elements, if the file has them.
     pub(super) fn constant(self, file: &File) -> Result<Option<Tensor>> {
         let (bytes, shape) = (file.buffer(self.buffer())?, self.shape()?);
-        if self.0.has(6) || self.0.int(10) != 0 {
+        if self.0.has(tensor::SPARSITY) || self.0.int(tensor::EXTERNAL_BUFFER) != 0 {
             return Err(unsupported!("sparse weights, and weights in another file, are not supported"));
         } else if bytes.is_empty() && !shape.contains(&0) {
             return Ok(None);

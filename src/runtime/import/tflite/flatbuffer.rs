@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::schema::Field;
 use crate::error::{Error, Result, invalid};
 
 fn damaged() -> Error {
@@ -43,70 +44,70 @@ impl<'a> Table<'a> {
         within.then_some(table).ok_or_else(damaged)
     }
 
-    fn place(&self, field: usize) -> Option<usize> {
+    fn place(&self, field: Field) -> Option<usize> {
         let offset = u16::from_le_bytes(*self.fields.get(field)?);
         (offset != 0).then(|| self.at + usize::from(offset))
     }
 
-    pub(super) fn has(&self, field: usize) -> bool {
+    pub(super) fn has(&self, field: Field) -> bool {
         self.place(field).is_some()
     }
 
-    fn scalar<const N: usize>(&self, field: usize) -> Option<[u8; N]> {
+    fn scalar<const N: usize>(&self, field: Field) -> Option<[u8; N]> {
         read(self.bytes, self.place(field)?).ok()
     }
 
-    pub(super) fn byte(&self, field: usize) -> u8 {
+    pub(super) fn byte(&self, field: Field) -> u8 {
         self.scalar(field).map_or(0, u8::from_le_bytes)
     }
 
-    pub(super) fn flag(&self, field: usize) -> bool {
+    pub(super) fn flag(&self, field: Field) -> bool {
         self.byte(field) != 0
     }
 
     /// A 32-bit one.
-    pub(super) fn int(&self, field: usize) -> i64 {
+    pub(super) fn int(&self, field: Field) -> i64 {
         self.scalar(field).map_or(0, i32::from_le_bytes).into()
     }
 
-    pub(super) fn long(&self, field: usize) -> u64 {
+    pub(super) fn long(&self, field: Field) -> u64 {
         self.scalar(field).map_or(0, u64::from_le_bytes)
     }
 
-    pub(super) fn float(&self, field: usize) -> f32 {
+    pub(super) fn float(&self, field: Field) -> f32 {
         self.scalar(field).map_or(0.0, f32::from_le_bytes)
     }
 
-    pub(super) fn table(&self, field: usize) -> Result<Self> {
+    pub(super) fn table(&self, field: Field) -> Result<Self> {
         self.place(field).map_or(Ok(Self::default()), |place| Self::behind(self.bytes, place))
     }
 
     /// Where the elements of a vector start, and their bytes.
-    fn vector(&self, field: usize, size: usize) -> Result<(usize, &'a [u8])> {
+    fn vector(&self, field: Field, size: usize) -> Result<(usize, &'a [u8])> {
         let Some(place) = self.place(field) else { return Ok((0, &[])) };
         let at = follow(self.bytes, place)?;
         let len = (u32::from_le_bytes(read(self.bytes, at)?) as usize).saturating_mul(size);
         Ok((at + 4, self.bytes[at + 4..].get(..len).ok_or_else(damaged)?))
     }
 
-    pub(super) fn bytes(&self, field: usize) -> Result<&'a [u8]> {
+    pub(super) fn bytes(&self, field: Field) -> Result<&'a [u8]> {
         Ok(self.vector(field, 1)?.1)
     }
 
-    pub(super) fn text(&self, field: usize) -> Result<Cow<'a, str>> {
+    pub(super) fn text(&self, field: Field) -> Result<Cow<'a, str>> {
         self.bytes(field).map(String::from_utf8_lossy)
     }
 
-    pub(super) fn array<const N: usize>(&self, field: usize) -> Result<&'a [[u8; N]]> {
+    pub(super) fn array<const N: usize>(&self, field: Field) -> Result<&'a [[u8; N]]> {
         Ok(self.vector(field, N)?.1.as_chunks().0)
     }
 
     /// Of 32 bits each.
-    pub(super) fn ints(&self, field: usize) -> Result<Vec<i64>> {
+    pub(super) fn ints(&self, field: Field) -> Result<Vec<i64>> {
         Ok(self.array(field)?.iter().map(|&bytes| i32::from_le_bytes(bytes).into()).collect())
     }
 
-    pub(super) fn tables(&self, field: usize) -> Result<Tables<'a>> {
+    pub(super) fn tables(&self, field: Field) -> Result<Tables<'a>> {
         let (at, offsets) = self.vector(field, 4)?;
         Ok(Tables { bytes: self.bytes, at, len: offsets.len() / 4 })
     }
@@ -143,9 +144,19 @@ pub(super) struct Flex<'a> {
 }
 
 impl<'a> Flex<'a> {
+    const INT: u8 = 1;
+    const UINT: u8 = 2;
+    const FLOAT: u8 = 3;
+    const MAP: u8 = 9;
+    const BOOL: u8 = 26;
+
     pub(super) fn root(bytes: &'a [u8]) -> Option<Self> {
         let &[ref rest @ .., packed_type, width] = bytes else { return None };
         Some(Self { bytes, at: rest.len().checked_sub(width.into())?, width: width.into(), packed_type })
+    }
+
+    fn kind(self) -> u8 {
+        self.packed_type >> 2
     }
 
     fn bits(self) -> Option<u64> {
@@ -169,11 +180,11 @@ impl<'a> Flex<'a> {
     }
 
     pub(super) fn number(self) -> Option<f64> {
-        match (self.packed_type >> 2, self.width, self.bits()?) {
-            (1, 1..=8, bits) => Some(((bits << (64 - 8 * self.width)) as i64 >> (64 - 8 * self.width)) as f64),
-            (2 | 26, _, bits) => Some(bits as f64),
-            (3, 4, bits) => Some(f32::from_bits(bits as u32).into()),
-            (3, 8, bits) => Some(f64::from_bits(bits)),
+        match (self.kind(), self.width, self.bits()?) {
+            (Self::INT, 1..=8, bits) => Some(((bits << (64 - 8 * self.width)) as i64 >> (64 - 8 * self.width)) as f64),
+            (Self::UINT | Self::BOOL, _, bits) => Some(bits as f64),
+            (Self::FLOAT, 4, bits) => Some(f32::from_bits(bits as u32).into()),
+            (Self::FLOAT, 8, bits) => Some(f64::from_bits(bits)),
             _ => None,
         }
     }
@@ -193,7 +204,7 @@ impl<'a> Flex<'a> {
 
     /// Of a map.
     pub(super) fn get(self, key: &str) -> Option<Self> {
-        let values = self.target().filter(|_| self.packed_type >> 2 == 9)?;
+        let values = self.target().filter(|_| self.kind() == Self::MAP)?;
         let keys = Self {
             width: values.moved(-2)?.bits().filter(|&width| width <= 8)? as usize,
             ..values.moved(-3)?.target()?

@@ -1,6 +1,9 @@
 //! Layers with weights, in floats, in integers or in both, and pooling.
 
-use super::call::{Call, Outputs};
+use super::{
+    call::{Call, Outputs},
+    schema::{Field, batch_matmul, conv, depthwise_conv, fully_connected, padding, pool, transpose_conv, window},
+};
 use crate::{
     error::{Result, ensure, invalid, unsupported},
     runtime::{
@@ -23,16 +26,19 @@ use crate::{
     },
 };
 
-/// The options list the width before the height.
-fn sliding(call: &Call, dilations: Option<usize>) -> Result<Sliding> {
-    let dilation = |field| if call.options.has(field) { call.size(field) } else { Ok(1) };
+/// `dilations` are the fields for the height and the width, if the operator has them.
+fn sliding(call: &Call, dilations: &[Field]) -> Result<Sliding> {
+    let dilation = |&field| if call.options.has(field) { call.size(field) } else { Ok(1) };
     Ok(Sliding {
-        strides: vec![call.size(2)?, call.size(1)?],
-        dilations: dilations.map_or(Ok(Vec::new()), |field| [field + 1, field].into_iter().map(dilation).collect())?,
-        padding: if call.options.flag(0) { Padding::Valid } else { Padding::Same },
+        strides: vec![call.size(window::STRIDE_H)?, call.size(window::STRIDE_W)?],
+        dilations: dilations.iter().map(dilation).collect::<Result<_>>()?,
+        padding: if call.options.byte(window::PADDING) == padding::SAME { Padding::Same } else { Padding::Valid },
         ceil: false,
     })
 }
+
+/// The weights of a depthwise convolution have their outputs last, and those of other layers first.
+const DEPTHWISE_OUTPUT_AXIS: i64 = 3;
 
 /// A layer whose inputs are the data, the weights and the bias.
 struct Weighted {
@@ -41,7 +47,7 @@ struct Weighted {
     /// The axis of the weights that runs over the outputs.
     output_axis: i64,
     /// The field of the fused activation.
-    activation: usize,
+    activation: Field,
     /// Whether float data is quantised with a zero point, for weights that are bytes.
     asymmetric: bool,
 }
@@ -55,7 +61,7 @@ impl Weighted {
         let scales = call.scales(declared)?.filter(|found| found.scales.len() == 1 || found.axis == self.output_axis);
         let Some(scales) = scales.filter(|_| usable).map(|found| found.scales) else { return Ok(None) };
         require!(call.graph, "op-int8");
-        if self.output_axis == 3 {
+        if self.output_axis == DEPTHWISE_OUTPUT_AXIS {
             weights = call.graph.transpose(weights, &[3, 1, 2, 0]);
         }
         let (zeros, sliding) = (call.zeros(declared)?, self.sliding.clone());
@@ -91,8 +97,8 @@ impl Weighted {
             None => call.graph.add(MatMul::new(true), &[x, weights]),
             Some(sliding) => {
                 require!(call.graph, "op-conv");
-                let weights =
-                    call.graph.transpose(weights, if self.output_axis == 3 { &[1, 2, 0, 3] } else { &[1, 2, 3, 0] });
+                let order = if self.output_axis == DEPTHWISE_OUTPUT_AXIS { [1, 2, 0, 3] } else { [1, 2, 3, 0] };
+                let weights = call.graph.transpose(weights, &order);
                 call.graph.add(Conv::new(sliding), &[x, weights])
             }
         };
@@ -110,28 +116,44 @@ fn is_asymmetric(call: &Call) -> Result<bool> {
 }
 
 pub(super) fn conv(call: &mut Call) -> Outputs {
+    let layer = Weighted {
+        sliding: Some(sliding(call, &[conv::DILATION_H, conv::DILATION_W])?),
+        output_axis: 0,
+        activation: conv::ACTIVATION,
+        asymmetric: is_asymmetric(call)?,
+    };
     let x = call.input(0)?;
-    let (output_axis, activation, asymmetric) =
-        if call.is("CONV_2D") { (0, 3, is_asymmetric(call)?) } else { (3, 4, true) };
-    let sliding = Some(sliding(call, Some(activation + 1))?);
-    Ok(vec![Weighted { sliding, output_axis, activation, asymmetric }.add(call, x)?])
+    Ok(vec![layer.add(call, x)?])
+}
+
+pub(super) fn depthwise_conv(call: &mut Call) -> Outputs {
+    let layer = Weighted {
+        sliding: Some(sliding(call, &[depthwise_conv::DILATION_H, depthwise_conv::DILATION_W])?),
+        output_axis: DEPTHWISE_OUTPUT_AXIS,
+        activation: depthwise_conv::ACTIVATION,
+        asymmetric: true,
+    };
+    let x = call.input(0)?;
+    Ok(vec![layer.add(call, x)?])
 }
 
 pub(super) fn fully_connected(call: &mut Call) -> Outputs {
-    if call.options.flag(1) || call.options.has(5) {
+    if call.options.flag(fully_connected::WEIGHTS_FORMAT) || call.options.has(fully_connected::QUANT_SPEC) {
         return Err(unsupported!("shuffled or specially packed weights are not supported"));
     }
     let (mut x, weights) = (call.input(0)?, call.input(1)?);
     let (own, sizes) = (call.declared(0)?.signature()?, call.declared(1)?.signature()?);
     ensure!(call.has(1), "it has no weights");
     let fits = matches!((&own[..], &sizes[..]), ([_, Some(depth)], [_, Some(wanted)]) if depth == wanted);
-    if !call.options.flag(2) && !fits {
+    if !call.options.flag(fully_connected::KEEP_NUM_DIMS) && !fits {
         let (rows, sizes) = (call.graph.ints(&[-1]), call.graph.shape(weights));
         let depth = call.graph.slice(sizes, 0, 1, 2);
         let shape = call.graph.concat(&[rows, depth], 0);
         x = call.graph.add(Reshape::default(), &[x, shape]);
     }
-    Ok(vec![Weighted { sliding: None, output_axis: 0, activation: 0, asymmetric: call.options.flag(3) }.add(call, x)?])
+    let asymmetric = call.options.flag(fully_connected::ASYMMETRIC_QUANTIZE_INPUTS);
+    let layer = Weighted { sliding: None, output_axis: 0, activation: fully_connected::ACTIVATION, asymmetric };
+    Ok(vec![layer.add(call, x)?])
 }
 
 /// Rounds `x`, which stands for the input `data`, as LiteRT does where that is floats and input 1 is bytes.
@@ -145,22 +167,24 @@ fn rounded_if_hybrid(call: &mut Call, x: ValueId, data: usize, rounding: HybridR
 
 pub(super) fn batch_matmul(call: &mut Call) -> Outputs {
     let (a, b) = (call.real(0)?, call.real(1)?);
-    let a = if call.options.flag(0) { call.graph.add(SwapLastAxes, &[a]) } else { a };
-    let a = rounded_if_hybrid(call, a, 0, HybridRounding { axis: -1, asymmetric: call.options.flag(2) })?;
-    call.give(MatMul::new(call.options.flag(1)), &[a, b])
+    let a = if call.options.flag(batch_matmul::ADJ_X) { call.graph.add(SwapLastAxes, &[a]) } else { a };
+    let asymmetric = call.options.flag(batch_matmul::ASYMMETRIC_QUANTIZE_INPUTS);
+    let a = rounded_if_hybrid(call, a, 0, HybridRounding { axis: -1, asymmetric })?;
+    call.give(MatMul::new(call.options.flag(batch_matmul::ADJ_Y)), &[a, b])
 }
 
 pub(super) fn transpose_conv(call: &mut Call) -> Outputs {
     let (weights, x, bias) = (call.real(1)?, call.real(2)?, call.real(3)?);
     let x = rounded_if_hybrid(call, x, 2, HybridRounding { axis: 1, asymmetric: true })?;
     let inputs = [x, call.graph.transpose(weights, &[1, 2, 0, 3]), bias, call.input(0)?];
-    let result = call.graph.add(TransposedConv::new(sliding(call, None)?, 1, Vec::new()), &inputs);
-    Ok(vec![call.activated(3, result)?])
+    let result = call.graph.add(TransposedConv::new(sliding(call, &[])?, 1, Vec::new()), &inputs);
+    Ok(vec![call.activated(transpose_conv::ACTIVATION, result)?])
 }
 
 pub(super) fn pool(call: &mut Call) -> Outputs {
     let kind = if call.is("MAX_POOL_2D") { Pooling::Max } else { Pooling::Average };
-    let op = Pool { kind, kernel: vec![call.size(4)?, call.size(3)?], sliding: sliding(call, None)? };
+    let kernel = vec![call.size(pool::FILTER_HEIGHT)?, call.size(pool::FILTER_WIDTH)?];
+    let op = Pool { kind, kernel, sliding: sliding(call, &[])? };
     let (input, output) = (call.declared(0)?, call.output(0)?);
     if let Some(scale) =
         call.byte_scale(output)?.filter(|&scale| call.byte_scale(input).is_ok_and(|own| own == Some(scale)))
@@ -171,17 +195,18 @@ pub(super) fn pool(call: &mut Call) -> Outputs {
     x = if squares { call.graph.unary(Unary::Square, x) } else { x };
     x = call.graph.add(op, &[x]);
     x = if squares { call.graph.unary(Unary::Sqrt, x) } else { x };
-    Ok(vec![call.activated(5, x)?])
+    Ok(vec![call.activated(pool::ACTIVATION, x)?])
 }
 
 /// The bytes themselves are pooled, so their sums are exact and a mean is rounded as TFLite does it.
 fn pool_bytes(call: &mut Call, op: Pool, scale: f32) -> Outputs {
     require!(call.graph, "op-int8");
     let (output, one) = (call.output(0)?, call.graph.float(1.0));
-    let (clamp, x) = (call.clamp(5).ok_or_else(|| invalid!("its activation is no clamp"))?, call.input(0)?);
+    let clamp = call.clamp(pool::ACTIVATION).ok_or_else(|| invalid!("its activation is no clamp"))?;
+    let x = call.input(0)?;
     let numbers = call.graph.add(Dequantize(Granularity::default()), &[x, one]);
     let mut pooled = call.graph.add(op, &[numbers]);
-    if call.options.flag(5) {
+    if call.options.flag(pool::ACTIVATION) {
         let zero = call.scales(output)?.map_or(0.0, |found| found.zeros[0] as f32);
         let [min, max] = [clamp.min, clamp.max].map(|end| (end / scale).round() + zero);
         pooled = call.graph.unary(Unary::Clamp(Clamp { min, max }), pooled);

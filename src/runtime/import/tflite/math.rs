@@ -1,6 +1,9 @@
 //! Functions of elements, reductions and searches.
 
-use super::call::{Call, Outputs};
+use super::{
+    call::{Call, Outputs},
+    schema::{arithmetic, cumsum, fake_quant, l2_norm, reducer, softmax},
+};
 use crate::{
     error::ensure,
     runtime::{
@@ -13,6 +16,7 @@ use crate::{
             quantize::FakeQuantize,
             reduce::{Reduce, Reduction},
             search::ArgExtreme,
+            sequence::Cumulative,
             slice::SwapLastAxes,
             unary::Unary,
             vector::Clamp,
@@ -39,7 +43,7 @@ pub(super) fn hard_swish(call: &mut Call) -> Outputs {
 pub(super) fn arithmetic(call: &mut Call, op: Binary) -> Outputs {
     let (a, b) = (call.real(0)?, call.real(1)?);
     let result = call.graph.binary(op, a, b);
-    Ok(vec![call.activated(0, result)?])
+    Ok(vec![call.activated(arithmetic::ACTIVATION, result)?])
 }
 
 pub(super) fn add_n(call: &mut Call) -> Outputs {
@@ -62,14 +66,20 @@ pub(super) fn cast(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn fake_quantize(call: &mut Call) -> Outputs {
-    let (options, bits) = (call.options, call.options.int(2));
+    let (options, bits) = (call.options, call.options.int(fake_quant::NUM_BITS));
     ensure!((2..=16).contains(&bits), "num_bits is {bits}, not from 2 to 16");
-    let inputs = [call.real(0)?, call.graph.float(options.float(0)), call.graph.float(options.float(1))];
-    call.give(FakeQuantize { lowest: options.flag(3).into(), highest: ((1 << bits) - 1) as f32 }, &inputs)
+    let [min, max] = [fake_quant::MIN, fake_quant::MAX].map(|field| call.graph.float(options.float(field)));
+    let (inputs, lowest) = ([call.real(0)?, min, max], options.flag(fake_quant::NARROW_RANGE).into());
+    call.give(FakeQuantize { lowest, highest: ((1 << bits) - 1) as f32 }, &inputs)
 }
 
 pub(super) fn reduce(call: &mut Call, kind: Reduction) -> Outputs {
-    call.computes(Reduce { kind, keep_axes: call.options.flag(0) })
+    call.computes(Reduce { kind, keep_axes: call.options.flag(reducer::KEEP_DIMS) })
+}
+
+pub(super) fn cumsum(call: &mut Call) -> Outputs {
+    let (exclusive, reverse) = (call.options.flag(cumsum::EXCLUSIVE), call.options.flag(cumsum::REVERSE));
+    call.computes(Cumulative { product: false, exclusive, reverse })
 }
 
 pub(super) fn arg_extreme(call: &mut Call) -> Outputs {
@@ -79,8 +89,9 @@ pub(super) fn arg_extreme(call: &mut Call) -> Outputs {
 
 pub(super) fn softmax(call: &mut Call) -> Outputs {
     let (mut x, log) = (call.real(0)?, call.is("LOG_SOFTMAX"));
-    if !log && call.options.float(0) != 1.0 {
-        x = call.graph.with_float(Binary::Mul, x, call.options.float(0));
+    let beta = call.options.float(softmax::BETA);
+    if !log && beta != 1.0 {
+        x = call.graph.with_float(Binary::Mul, x, beta);
     }
     call.give(Softmax { axis: -1, log }, &[x])
 }
@@ -90,7 +101,7 @@ pub(super) fn l2_normalization(call: &mut Call) -> Outputs {
     let norm = call.graph.reduce(Reduction::Norm, x, last);
     let norm = call.graph.with_float(Binary::Max, norm, 1e-6);
     let result = call.graph.binary(Binary::Div, x, norm);
-    Ok(vec![call.activated(0, result)?])
+    Ok(vec![call.activated(l2_norm::ACTIVATION, result)?])
 }
 
 /// The converter spells a transform of one axis as one of a single row.

@@ -1,12 +1,16 @@
-//! The labels and the sample rate that a model's metadata gives. Fields go by their numbers in `metadata_schema.fbs`.
+//! The labels and the sample rate that a model's metadata gives.
 
 use std::io::{Cursor, Read};
 
-use super::{file::File, flatbuffer::Table};
+use super::{
+    file::File,
+    flatbuffer::Table,
+    schema::{
+        associated_file, associated_file_type, audio_properties, content, content_properties, model_metadata,
+        subgraph_metadata, tensor_metadata,
+    },
+};
 use crate::error::{Result, invalid};
-
-const AUDIO_PROPERTIES: u8 = 4;
-const AXIS_LABELS: u8 = 2;
 
 /// What is said of the first subgraph.
 pub(super) struct Metadata<'a>(Table<'a>);
@@ -14,14 +18,16 @@ pub(super) struct Metadata<'a>(Table<'a>);
 impl<'a> Metadata<'a> {
     pub(super) fn of(file: &File<'a>) -> Result<Self> {
         let Some(bytes) = file.metadata("TFLITE_METADATA")? else { return Ok(Self(Table::default())) };
-        Table::root(bytes)?.tables(3)?.iter().next().unwrap_or(Ok(Table::default())).map(Self)
+        let subgraphs = Table::root(bytes)?.tables(model_metadata::SUBGRAPH_METADATA)?;
+        subgraphs.iter().next().unwrap_or(Ok(Table::default())).map(Self)
     }
 
     pub(super) fn sample_rate(&self) -> Result<Option<u32>> {
-        for input in self.0.tables(2)?.iter() {
-            let content = input?.table(3)?;
-            if content.byte(0) == AUDIO_PROPERTIES {
-                return Ok(u32::try_from(content.table(1)?.int(0)).ok().filter(|&rate| rate > 0));
+        for input in self.0.tables(subgraph_metadata::INPUT_TENSOR_METADATA)?.iter() {
+            let described = input?.table(tensor_metadata::CONTENT)?;
+            if described.byte(content::PROPERTIES_TYPE) == content_properties::AUDIO {
+                let rate = described.table(content::PROPERTIES)?.int(audio_properties::SAMPLE_RATE);
+                return Ok(u32::try_from(rate).ok().filter(|&rate| rate > 0));
             }
         }
         Ok(None)
@@ -29,11 +35,12 @@ impl<'a> Metadata<'a> {
 
     /// Those of the first output. Their file is in a zip archive at the end of the model's.
     pub(super) fn labels(&self, file: &File) -> Result<Option<Vec<String>>> {
-        let Some(output) = self.0.tables(3)?.iter().next() else { return Ok(None) };
-        for attached in output?.tables(6)?.iter() {
+        let outputs = self.0.tables(subgraph_metadata::OUTPUT_TENSOR_METADATA)?;
+        let Some(output) = outputs.iter().next() else { return Ok(None) };
+        for attached in output?.tables(tensor_metadata::ASSOCIATED_FILES)?.iter() {
             let attached = attached?;
-            if attached.byte(2) == AXIS_LABELS {
-                return unpack(file.bytes, &attached.text(0)?);
+            if attached.byte(associated_file::TYPE) == associated_file_type::TENSOR_AXIS_LABELS {
+                return unpack(file.bytes, &attached.text(associated_file::NAME)?);
             }
         }
         Ok(None)

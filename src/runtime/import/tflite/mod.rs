@@ -11,6 +11,7 @@ mod math;
 mod metadata;
 mod names;
 mod recurrent;
+mod schema;
 mod scope;
 mod table;
 
@@ -35,7 +36,7 @@ pub(super) fn import(source: Source) -> Result<Imported> {
         let input = scope.declared(index)?;
         arguments.push(match input.dtype() {
             Ok(_) => graph.value(),
-            Err(error) => super::refuse_input(&mut graph, &file.text(input.0, Declared::NAME)?, error),
+            Err(error) => super::refuse_input(&mut graph, &file.text(input.0, schema::tensor::NAME)?, error),
         });
         graph.inputs.extend(arguments.last().filter(|_| input.dtype().is_ok()));
     }
@@ -60,7 +61,7 @@ pub(super) fn import(source: Source) -> Result<Imported> {
     let by_alias: BTreeMap<_, _> = aliases.iter().map(|alias| ((alias.side, &*alias.name), alias.tensor)).collect();
     let mut tensors = Vec::new();
     for (&index, &value) in &scope.values {
-        let name = file.text(scope.declared(index)?.0, Declared::NAME)?;
+        let name = file.text(scope.declared(index)?.0, schema::tensor::NAME)?;
         // A signature's name wins over another tensor's own, unless one is an input and the other an output.
         let names_another = |side| by_alias.get(&(side, &*name)).is_some_and(|&tensor| tensor != index);
         let is_taken = (names_another(Side::Input) && !outputs.contains(&index))

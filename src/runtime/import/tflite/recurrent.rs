@@ -1,6 +1,11 @@
 //! Fused recurrent layers. Their state is variable tensors, which keep their values from one run to the next.
 
-use super::call::{Call, Outputs};
+use std::ops::Range;
+
+use super::{
+    call::{Call, Outputs},
+    schema::{Field, activation, bidirectional_lstm, lstm, lstm_step, rnn, sequence_lstm, sequence_rnn, svdf},
+};
 use crate::{
     error::{Result, ensure, invalid, unsupported},
     runtime::{
@@ -22,8 +27,6 @@ use crate::{
         },
     },
 };
-
-const TANH: u8 = 4;
 
 /// A state, in floats, and the variable to write it back to.
 #[derive(Clone, Copy)]
@@ -124,22 +127,47 @@ struct Lstm {
     states: [State; 2],
 }
 
-fn limit(call: &Call, field: usize) -> Clamp {
+/// Where the weights, the states and any layer norms of one direction start among the operator's inputs.
+struct Places {
+    weights: usize,
+    states: usize,
+    norms: Option<usize>,
+}
+
+impl Places {
+    const ONE_WAY: Self = Self { weights: 1, states: 18, norms: Some(20) };
+    const FORWARD: Self = Self { weights: 1, states: 35, norms: None };
+    const BACKWARD: Self = Self { weights: 18, states: 37, norms: None };
+    /// A second input of a bidirectional layer, and its weights.
+    const AUXILIARY: Range<usize> = 39..48;
+}
+
+/// The weights in the inputs from `place` on, which moves past them.
+fn next_weights<const N: usize>(call: &mut Call, place: &mut usize) -> Result<[ValueId; N]> {
+    let mut values = [ValueId::NONE; N];
+    for value in &mut values {
+        *value = weights(call, *place)?;
+        *place += 1;
+    }
+    Ok(values)
+}
+
+fn limit(call: &Call, field: Field) -> Clamp {
     Some(call.options.float(field)).filter(|&max| max > 0.0).map_or_else(Clamp::default, |max| Clamp { min: -max, max })
 }
 
 impl Lstm {
-    /// From where the weights, the states and any layer norms start among the inputs.
-    fn read(call: &mut Call, first: usize, states: usize, norms: Option<usize>) -> Result<Self> {
-        let all = (first..first + 17).map(|index| weights(call, index)).collect::<Outputs>()?;
-        let four = |first: usize| std::array::from_fn(|gate| all[first + gate]);
+    fn read(call: &mut Call, Places { mut weights, states, norms }: Places) -> Result<Self> {
+        let own = next_weights(call, &mut weights)?;
+        let recurrent = next_weights(call, &mut weights)?;
+        let [input, forget, output] = next_weights(call, &mut weights)?;
         let mut lstm = Self {
-            weights: four(0),
-            recurrent: four(4),
-            peepholes: [all[8], all[9], ValueId::NONE, all[10]],
-            biases: four(11),
+            weights: own,
+            recurrent,
+            peepholes: [input, forget, ValueId::NONE, output],
+            biases: next_weights(call, &mut weights)?,
             norms: [ValueId::NONE; 4],
-            projection: [all[15], all[16]],
+            projection: next_weights(call, &mut weights)?,
             states: [State::read(call, states)?, State::read(call, states + 1)?],
         };
         for (slot, index) in lstm.norms.iter_mut().zip(norms.into_iter().flat_map(|first| first..)) {
@@ -150,7 +178,7 @@ impl Lstm {
 
     fn run(&self, call: &mut Call, x: ValueId) -> Result<ValueId> {
         let extras = self.peepholes.iter().chain(&self.norms).chain(&self.projection);
-        if call.options.byte(0) != TANH
+        if call.options.byte(lstm::ACTIVATION) != activation::TANH
             || self.weights[0] == ValueId::NONE
             || extras.into_iter().any(|&id| id != ValueId::NONE)
         {
@@ -164,8 +192,8 @@ impl Lstm {
         let zeros = call.graph.add(FillLike(0), &[bias]);
         let [state, cell] = self.states.map(|state| call.graph.unsqueeze(state.value, 0));
         let inputs = [x, weights, recurrent, call.graph.concat(&[bias, zeros], 1), ValueId::NONE, state, cell];
-        let outputs =
-            call.graph.add_many(Recurrent::new(Cell::Lstm { clip: limit(call, 1) }, Direction::Forward), &inputs, 3);
+        let layer = Recurrent::new(Cell::Lstm { clip: limit(call, lstm::CELL_CLIP) }, Direction::Forward);
+        let outputs = call.graph.add_many(layer, &inputs, 3);
         for (state, &last) in self.states.iter().zip(&outputs[1..]) {
             let last = call.graph.squeeze(last, 0);
             state.write(call, last);
@@ -193,15 +221,15 @@ impl Lstm {
         // Without weights of its own, the input gate is one less the forget gate.
         let coupled = self.weights[0] == ValueId::NONE;
         let input = if coupled { call.graph.unary(Unary::Neg, forget) } else { self.gate(call, 0, [x, state, cell]) };
-        let candidate = call.activated(0, candidate)?;
+        let candidate = call.activated(lstm::ACTIVATION, candidate)?;
         let terms = [gated(call, forget, cell), gated(call, input, candidate)];
         let cell = call.graph.combine(Binary::Add, &terms);
-        let cell = call.graph.unary(Unary::Clamp(limit(call, 1)), cell);
-        let (output, shown) = (self.gate(call, 3, [x, state, cell]), call.activated(0, cell)?);
+        let cell = call.graph.unary(Unary::Clamp(limit(call, lstm::CELL_CLIP)), cell);
+        let (output, shown) = (self.gate(call, 3, [x, state, cell]), call.activated(lstm::ACTIVATION, cell)?);
         let mut state = gated(call, output, shown);
         if self.projection[0] != ValueId::NONE {
             state = call.graph.add(MatMul::new(true), &[state, self.projection[0], self.projection[1]]);
-            state = call.graph.unary(Unary::Clamp(limit(call, 2)), state);
+            state = call.graph.unary(Unary::Clamp(limit(call, lstm::PROJ_CLIP)), state);
         }
         Ok(vec![state, cell])
     }
@@ -218,33 +246,45 @@ fn dense(call: &mut Call, [x, weights, state, recurrent]: [ValueId; 4]) -> Value
 }
 
 pub(super) fn lstm(call: &mut Call) -> Outputs {
-    let layout = if call.is("LSTM") { Layout::OneStep } else { Layout::of(call.options.flag(3)) };
-    if call.options.flag(if layout == Layout::OneStep { 3 } else { 5 }) {
+    let (layout, variant) = if call.is("LSTM") {
+        (Layout::OneStep, lstm_step::KERNEL_TYPE)
+    } else {
+        (Layout::of(call.options.flag(sequence_lstm::TIME_MAJOR)), sequence_lstm::DIAGONAL_RECURRENT_TENSORS)
+    };
+    if call.options.flag(variant) {
         return Err(unsupported!("the basic kernel and diagonal recurrent weights are not supported"));
     }
-    let lstm = Lstm::read(call, 1, 18, Some(20))?;
+    let lstm = Lstm::read(call, Places::ONE_WAY)?;
     Ok(vec![layout.around(call, &|call, x| lstm.run(call, x))?])
 }
 
 pub(super) fn bidirectional_lstm(call: &mut Call) -> Outputs {
-    if (39..48).any(|index| {
+    if Places::AUXILIARY.into_iter().any(|index| {
         call.has(index) && call.declared(index).and_then(|input| input.shape()).is_ok_and(|shape| !shape.contains(&0))
     }) {
         return Err(unsupported!("an auxiliary input is not supported"));
     }
-    let layout = Layout::of(!call.options.has(4) || call.options.flag(4));
-    let (forward, backward) = (Lstm::read(call, 1, 35, None)?, Lstm::read(call, 18, 37, None)?);
+    let is_stated = call.options.has(bidirectional_lstm::TIME_MAJOR);
+    let layout = Layout::of(!is_stated || call.options.flag(bidirectional_lstm::TIME_MAJOR));
+    let (forward, backward) = (Lstm::read(call, Places::FORWARD)?, Lstm::read(call, Places::BACKWARD)?);
     let reversed = |call: &mut Call, x| {
         let x = call.graph.with_ints(Reverse, x, &[0]);
         backward.run(call, x).map(|y| call.graph.with_ints(Reverse, y, &[0]))
     };
     let both = [layout.around(call, &|call, x| forward.run(call, x))?, layout.around(call, &reversed)?];
-    Ok(if call.options.flag(3) { vec![call.graph.concat(&both, 2)] } else { both.into() })
+    Ok(if call.options.flag(bidirectional_lstm::MERGE_OUTPUTS) {
+        vec![call.graph.concat(&both, 2)]
+    } else {
+        both.into()
+    })
 }
 
 pub(super) fn rnn(call: &mut Call) -> Outputs {
-    let (layout, activation) =
-        if call.is("RNN") { (Layout::OneStep, 0) } else { (Layout::of(call.options.flag(0)), 1) };
+    let (layout, activation) = if call.is("RNN") {
+        (Layout::OneStep, rnn::ACTIVATION)
+    } else {
+        (Layout::of(call.options.flag(sequence_rnn::TIME_MAJOR)), sequence_rnn::ACTIVATION)
+    };
     let (own, recurrent, bias, state) = (weights(call, 1)?, weights(call, 2)?, call.real(3)?, State::read(call, 4)?);
     let step = |call: &mut Call, x, states: &[ValueId]| {
         let sum = dense(call, [x, own, states[0], recurrent]);
@@ -257,7 +297,7 @@ pub(super) fn rnn(call: &mut Call) -> Outputs {
 /// Each filter's newest feature joins its memory, which is then weighted over time. `rank` filters make a unit.
 pub(super) fn svdf(call: &mut Call) -> Outputs {
     let &[filters, _] = &call.declared(2)?.shape()?[..] else { return Err(invalid!("its weights are no matrix")) };
-    let (rank, state) = (call.options.int(0), State::read(call, 4)?);
+    let (rank, state) = (call.options.int(svdf::RANK), State::read(call, 4)?);
     ensure!(filters > 0 && rank > 0, "it has no filters");
     let (x, features, times, bias) = (call.real(0)?, weights(call, 1)?, weights(call, 2)?, call.real(3)?);
     let graph = &mut *call.graph;
@@ -271,5 +311,5 @@ pub(super) fn svdf(call: &mut Call) -> Outputs {
     let sums = graph.squeeze(sums, 2);
     let (result, memory) = (graph.with_optional(Binary::Add, sums, bias), graph.reshape(memory, &[0, -1]));
     state.write(call, memory);
-    Ok(vec![call.activated(1, result)?])
+    Ok(vec![call.activated(svdf::ACTIVATION, result)?])
 }

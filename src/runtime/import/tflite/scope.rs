@@ -6,6 +6,7 @@ use super::{
     call::Call,
     custom,
     file::{Declared, File, Operation, Subgraph},
+    schema::{self, NO_TENSOR},
     table::TABLE,
 };
 use crate::{
@@ -60,11 +61,11 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn declared(&self, tensor: i64) -> Result<Declared<'a>> {
-        if tensor == -1 { Ok(Declared::default()) } else { self.subgraph.tensors.get(tensor).map(Declared) }
+        if tensor == NO_TENSOR { Ok(Declared::default()) } else { self.subgraph.tensors.get(tensor).map(Declared) }
     }
 
     pub(super) fn value(&self, import: &mut Import, graph: &mut Graph, tensor: i64) -> Result<ValueId> {
-        if let Some(&value) = self.values.get(&tensor).or((tensor == -1).then_some(&ValueId::NONE)) {
+        if let Some(&value) = self.values.get(&tensor).or((tensor == NO_TENSOR).then_some(&ValueId::NONE)) {
             return Ok(value);
         }
         let constant = match import.constants.get(&(self.index, tensor)) {
@@ -109,8 +110,8 @@ impl<'a> Scope<'a> {
 
     /// What cannot be translated becomes a refused node. Only a file that cannot be read at all is an error.
     fn operate(&self, import: &mut Import<'a>, graph: &mut Graph, operation: &Operation<'a>) -> Result<Vec<ValueId>> {
-        let named = operation.outputs.first().or(operation.inputs.last()).copied().unwrap_or(-1);
-        let (name, first) = (import.file.text(self.declared(named)?.0, Declared::NAME)?, graph.nodes.len());
+        let named = operation.outputs.first().or(operation.inputs.last()).copied().unwrap_or(NO_TENSOR);
+        let (name, first) = (import.file.text(self.declared(named)?.0, schema::tensor::NAME)?, graph.nodes.len());
         let mut translate = begin_node(graph, TABLE, &name, &operation.name);
         if operation.name.starts_with("Flex") {
             translate = Ok(custom::flex);

@@ -1,4 +1,4 @@
-//! Every TFLite operator that melwright runs. The numbers are fields of the operator's options.
+//! Every TFLite operator that melwright runs.
 
 use super::{
     arrays,
@@ -6,22 +6,20 @@ use super::{
     control, custom, layers,
     math::{self, arithmetic, clamp, reduce, unary},
     recurrent,
+    schema::{depth_blocks, gelu, leaky_relu, one_hot},
 };
 use crate::runtime::{
-    graph::DataType,
     import::{Entry, operators},
     ops::{
         binary::Binary,
         blocks::DepthBlocks,
         extra::UpdateSlice,
-        gather::{GatherNd, OneHot, ReverseSequence},
-        join::Unstack,
-        pad::{Pad, PadMode},
+        gather::{GatherNd, OneHot},
         reduce::Reduction,
         search::{NonZero, TopK},
         select::Select,
-        sequence::{Cumulative, Random, Range},
-        shape::{BroadcastShapes, FillLike, ShapeOf, Unsqueeze},
+        sequence::{Random, Range},
+        shape::{BroadcastShapes, FillLike, Unsqueeze},
         slice::{Broadcast, Reverse, SliceBySize, Tile, Transpose},
         unary::Unary,
     },
@@ -34,10 +32,10 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "ELU" => |call| unary(call, Unary::Elu { alpha: 1.0, scale: 1.0 }),
     "EXP" => |call| unary(call, Unary::Exp),
     "FLOOR" => |call| unary(call, Unary::Floor),
-    "GELU" => |call| unary(call, if call.options.flag(0) { Unary::GeluTanh } else { Unary::Gelu }),
+    "GELU" => |call| unary(call, if call.options.flag(gelu::APPROXIMATE) { Unary::GeluTanh } else { Unary::Gelu }),
     "HARD_SWISH" => math::hard_swish,
     "IMAG" => |call| unary(call, Unary::Imag),
-    "LEAKY_RELU" => |call| unary(call, Unary::LeakyRelu(call.options.float(0))),
+    "LEAKY_RELU" => |call| unary(call, Unary::LeakyRelu(call.options.float(leaky_relu::ALPHA))),
     "LOG" => |call| unary(call, Unary::Ln),
     "LOGICAL_NOT" => |call| unary(call, Unary::Not),
     "LOGISTIC" => |call| unary(call, Unary::Sigmoid),
@@ -90,9 +88,7 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "ARG_MAX ARG_MIN" => math::arg_extreme,
     "SOFTMAX LOG_SOFTMAX" => math::softmax,
     "L2_NORMALIZATION" => math::l2_normalization,
-    "CUMSUM" if "op-extra" => |call| {
-        call.computes(Cumulative { product: false, exclusive: call.options.flag(0), reverse: call.options.flag(1) })
-    },
+    "CUMSUM" if "op-extra" => math::cumsum,
     "TOPK_V2" if "op-extra" => |call| call.same(TopK { axis: -1, largest: true, dtype: call.output(1)?.dtype()? }),
     "RANDOM_UNIFORM RANDOM_STANDARD_NORMAL" if "op-extra" => |call| {
         call.same(Random { normal: call.is("RANDOM_STANDARD_NORMAL") })
@@ -107,38 +103,37 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "FILL" => arrays::fill,
     "GATHER" => arrays::gather,
     "GATHER_ND" => |call| call.same(GatherNd::default()),
-    "MIRROR_PAD" => |call| call.same(Pad(if call.options.flag(0) { PadMode::Symmetric } else { PadMode::Reflect })),
+    "MIRROR_PAD" => arrays::mirror_pad,
     "PACK" => arrays::pack,
     "PAD PADV2" => arrays::pad,
     "RANGE" => |call| call.same(Range),
     "RANK" => arrays::rank,
     "RESHAPE" => arrays::reshape,
     "REVERSE_V2" => |call| call.same(Reverse),
-    "SHAPE" => |call| call.same(ShapeOf(if call.options.byte(0) == 4 { DataType::I64 } else { DataType::I32 })),
+    "SHAPE" => arrays::shape,
     "SLICE" => |call| call.same(SliceBySize),
     "SPLIT SPLIT_V" => arrays::split,
     "SQUEEZE" => arrays::squeeze,
     "STRIDED_SLICE" => arrays::strided_slice,
     "TILE" => |call| call.same(Tile),
     "TRANSPOSE" => |call| call.same(Transpose),
-    "UNPACK" => |call| call.same(Unstack { axis: call.options.int(1), count: call.operation.outputs.len() }),
+    "UNPACK" => arrays::unpack,
     "ZEROS_LIKE" => |call| call.computes(FillLike(0)),
     "BATCH_TO_SPACE_ND" if "op-conv" => arrays::batch_to_space,
     "SPACE_TO_BATCH_ND" if "op-conv" => arrays::space_to_batch,
     "DEPTH_TO_SPACE SPACE_TO_DEPTH" if "op-extra" => |call| {
-        call.same(DepthBlocks { block: call.size(0)?, to_space: call.is("DEPTH_TO_SPACE") })
+        call.same(DepthBlocks { block: call.size(depth_blocks::BLOCK_SIZE)?, to_space: call.is("DEPTH_TO_SPACE") })
     },
     "DYNAMIC_UPDATE_SLICE" if "op-extra" => |call| call.same(UpdateSlice),
-    "ONE_HOT" if "op-extra" => |call| call.same(OneHot { axis: call.options.int(0), wraps: false }),
-    "REVERSE_SEQUENCE" if "op-extra" => |call| {
-        call.same(ReverseSequence { time_axis: call.options.int(0), batch_axis: call.options.int(1) })
-    },
+    "ONE_HOT" if "op-extra" => |call| call.same(OneHot { axis: call.options.int(one_hot::AXIS), wraps: false }),
+    "REVERSE_SEQUENCE" if "op-extra" => arrays::reverse_sequence,
     "SCATTER_ND" if "op-extra" => arrays::scatter_nd,
     "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR" if "op-image" => arrays::resize,
 
     "BATCH_MATMUL" => layers::batch_matmul,
     "FULLY_CONNECTED" => layers::fully_connected,
-    "CONV_2D DEPTHWISE_CONV_2D" if "op-conv" => layers::conv,
+    "CONV_2D" if "op-conv" => layers::conv,
+    "DEPTHWISE_CONV_2D" if "op-conv" => layers::depthwise_conv,
     "TRANSPOSE_CONV" if "op-conv" => layers::transpose_conv,
     "AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D" if "op-pool" => layers::pool,
     "LSTM UNIDIRECTIONAL_SEQUENCE_LSTM" if "op-recurrent" => recurrent::lstm,

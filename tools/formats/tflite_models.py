@@ -257,9 +257,10 @@ def signature_names(name: str) -> None:
 
 
 class Assembly:
-    """A model of one operator, whose first input is fed."""
+    """A model of one operator, whose first input is fed. A hybrid one has bytes in its matrices."""
 
-    def __init__(self) -> None:
+    def __init__(self, hybrid: bool, asymmetric: bool) -> None:
+        self.hybrid, self.asymmetric = hybrid, asymmetric
         self.model, self.graph = schema.ModelT(), schema.SubGraphT()
         self.model.version, self.model.subgraphs, self.model.buffers = 3, [self.graph], [schema.BufferT()]
         self.graph.tensors = []
@@ -275,7 +276,16 @@ class Assembly:
         return len(self.graph.tensors) - 1
 
     def weights(self, *shape: int, present: bool = True) -> int:
-        return self.tensor(*shape, data=weights(*shape)) if present else -1
+        if not present:
+            return -1
+        values = weights(*shape)
+        if not self.hybrid or len(shape) == 1:
+            return self.tensor(*shape, data=values)
+        scale, quantization = np.abs(values).max() / 127, schema.QuantizationParametersT()
+        quantization.scale, quantization.zeroPoint = [scale], [0]
+        index = self.tensor(*shape, data=(values / scale).round().astype(np.int8))
+        self.graph.tensors[index].type, self.graph.tensors[index].quantization = schema.TensorType.INT8, quantization
+        return index
 
     def lstm(self, coupled: bool = False, peepholes: bool = False, outputs: int = 5) -> list[int]:
         """The weights of one direction, with 3 features and 5 cells."""
@@ -294,7 +304,7 @@ class Assembly:
             getattr(schema.BuiltinOptions, kind),
             getattr(schema, f"{kind}T")(),
         )
-        vars(node.builtinOptions).update(fields)
+        vars(node.builtinOptions).update(fields, asymmetricQuantizeInputs=self.asymmetric)
         node.inputs, node.outputs = inputs, [self.tensor()]
         self.model.operatorCodes, self.graph.operators = [code], [node]
         self.graph.inputs, self.graph.outputs = inputs[:1], node.outputs
@@ -303,8 +313,9 @@ class Assembly:
         return bytes(builder.Output())
 
 
-def fused(name: str) -> None:
-    parts, tanh = Assembly(), schema.ActivationFunctionType.TANH
+def fused(file: str) -> None:
+    name, _, mode = file.partition("_hybrid")
+    parts, tanh = Assembly(name != file, mode == "_asymmetric"), schema.ActivationFunctionType.TANH
     shape = (2, 3) if name in ("fused_svdf", "fused_lstm_step") else (2, 4, 3)
     x = parts.tensor(*shape)
 
@@ -317,11 +328,11 @@ def fused(name: str) -> None:
             *sequence, [x, *parts.lstm(), *states(5, 5), *[-1] * 4], fusedActivationFunction=tanh, cellClip=0.3
         )
     elif name == "fused_lstm_projected":
-        inputs = [x, *parts.lstm(False, True, 4), *states(4, 5, batch=4), *(parts.weights(5) for _ in range(4))]
+        inputs = [x, *parts.lstm(False, not parts.hybrid, 4), *states(4, 5, batch=4), *(parts.weights(5) for _ in range(4))]
         model = parts.finish(*sequence, inputs, fusedActivationFunction=tanh, projClip=0.9, timeMajor=True)
     elif name == "fused_lstm_step":
         model = parts.finish(
-            "LSTM", "LSTMOptions", [x, *parts.lstm(True, True), *states(5, 5)], fusedActivationFunction=1
+            "LSTM", "LSTMOptions", [x, *parts.lstm(True, not parts.hybrid), *states(5, 5)], fusedActivationFunction=1
         )
     elif name == "fused_lstm_bidirectional":
         inputs = [x, *parts.lstm(), *parts.lstm(), *states(5, 5, 5, 5, batch=4), *[-1] * 9]
@@ -333,7 +344,7 @@ def fused(name: str) -> None:
     else:
         inputs = [x, parts.weights(6, 3), parts.weights(6, 4), parts.weights(3), *states(24)]
         model = parts.finish("SVDF", "SVDFOptions", inputs, rank=2)
-    record(name, model, [shape] * 5)
+    record(file, model, [shape] * (2 if parts.hybrid else 5))
 
 
 if __name__ == "__main__":
@@ -355,6 +366,8 @@ if __name__ == "__main__":
     }
     makers |= {"hybrid_ranges": hybrid_ranges}
     makers |= {f"signature_{kind}": signature_names for kind in ("shares_a_name", "takes_names")}
+    makers |= {f"fused_{kind}_hybrid": fused for kind in ("lstm_projected", "lstm_bidirectional", "svdf")}
+    makers |= {f"fused_{kind}_hybrid_asymmetric": fused for kind in ("lstm", "lstm_step", "rnn")}
     for model_name, make in makers.items():
         if any(part in model_name for part in sys.argv[1:] or [""]):
             tf.keras.utils.set_random_seed(6)

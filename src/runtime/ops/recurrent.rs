@@ -41,8 +41,12 @@ pub(crate) enum Direction {
 pub(crate) struct Recurrent {
     cell: Cell,
     direction: Direction,
+    /// What a state goes through before its product with the recurrent weights.
+    pub rounding: Option<Rounding>,
     packed: Cache<[Option<Tensor>; 4], Vec<Weights>>,
 }
+
+type Rounding = fn(&[f32], &mut [f32]);
 
 /// The inputs that hold weights.
 const WEIGHTS: [usize; 4] = [1, 2, 3, 7];
@@ -51,6 +55,7 @@ const WEIGHTS: [usize; 4] = [1, 2, 3, 7];
 struct Sizes {
     cell: Cell,
     direction: Direction,
+    rounding: Option<Rounding>,
     directions: usize,
     steps: usize,
     batch: usize,
@@ -74,15 +79,15 @@ struct Weights {
 
 impl Recurrent {
     pub(crate) fn new(cell: Cell, direction: Direction) -> Self {
-        Self { cell, direction, packed: Cache::default() }
+        Self { cell, direction, rounding: None, packed: Cache::default() }
     }
 }
 
 impl Operator for Recurrent {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (input, Self { cell, direction, .. }) = (inputs.f32(0)?, self);
+        let (input, &Self { cell, direction, rounding, .. }) = (inputs.f32(0)?, self);
         let &[steps, batch, features] = &input.shape[..] else { return Err(invalid!("{input} is not a sequence")) };
-        let (units, directions) = (inputs.f32(2)?.last()?, if *direction == Direction::Both { 2 } else { 1 });
+        let (units, directions) = (inputs.f32(2)?.last()?, if direction == Direction::Both { 2 } else { 1 });
         let gates = match cell {
             Cell::Simple => 1,
             Cell::Gru { .. } => 3,
@@ -107,8 +112,7 @@ impl Operator for Recurrent {
         ensure!(units > 0, "the cell has no units");
         ensure!(!inputs.has(4) || inputs.integer(4)?.len() == batch, "it needs one length for each batch entry");
         let padded = units.next_multiple_of(MAX_LANES);
-        let sizes =
-            Sizes { cell: *cell, direction: *direction, directions, steps, batch, features, units, gates, padded };
+        let sizes = Sizes { cell, direction, rounding, directions, steps, batch, features, units, gates, padded };
         for (index, depth) in [(1, features), (2, units)] {
             inputs.afford_packing(index, Packed::size(depth, gates * padded).saturating_mul(directions))?;
         }
@@ -168,7 +172,7 @@ impl Sizes {
         let (from_input, rest) = elements_mut::<f32>(outputs.scratch).split_at_mut(steps * batch * width);
         let (from_state, rest) = rest.split_at_mut(batch * width);
         let (states, rest) = rest.split_at_mut(batch * padded);
-        let (cells, reset_states) = rest.split_at_mut(batch * padded);
+        let (cells, changed_states) = rest.split_at_mut(batch * padded);
         let rows = Rows::dense(inputs.get(0), steps * batch, features);
         weights.input.multiply(rows, Target::plain(from_input, width, Some(input_bias)));
         for (index, rows) in [(5, &mut *states), (6, &mut *cells)] {
@@ -190,13 +194,18 @@ impl Sizes {
         for step in 0..steps {
             let time = if backward { steps - 1 - step } else { step };
             let from_input = &from_input[time * batch * width..][..batch * width];
-            weights
-                .state
-                .multiply(Rows::dense(states, batch, padded), Target::plain(from_state, width, Some(state_bias)));
+            if let Some(round) = self.rounding {
+                states
+                    .chunks_exact(padded)
+                    .zip(changed_states.chunks_exact_mut(padded))
+                    .for_each(|(from, to)| round(from, to));
+            }
+            let seen = Rows::dense(if self.rounding.is_some() { changed_states } else { states }, batch, padded);
+            weights.state.multiply(seen, Target::plain(from_state, width, Some(state_bias)));
             if self.joint_gates() < self.gates {
-                dispatch!(simd => self.reset(simd, from_input, from_state, states, reset_states));
+                dispatch!(simd => self.reset(simd, from_input, from_state, states, changed_states));
                 let target = Target::plain(&mut from_state[2 * padded..], width, Some(&state_bias[2 * padded..]));
-                weights.candidate.multiply(Rows::dense(reset_states, batch, padded), target);
+                weights.candidate.multiply(Rows::dense(changed_states, batch, padded), target);
             }
             let all =
                 &mut elements_mut::<f32>(outputs.tensors[0].bytes_mut())[(time * directions + side) * batch * units..];

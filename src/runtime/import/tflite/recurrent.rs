@@ -15,6 +15,7 @@ use crate::{
         ops::{
             binary::Binary,
             gather::Gather,
+            int8::HybridRounding,
             matmul::MatMul,
             normalize::Standardize,
             recurrent::{Cell, Direction, Recurrent},
@@ -64,6 +65,25 @@ fn weights(call: &mut Call, input: usize) -> Result<ValueId> {
     let bytes = call.input(input)?;
     let signed = call.graph.cast(bytes, DataType::I8);
     call.dequantized(signed, declared)
+}
+
+/// How LiteRT rounds what it multiplies by the weights, if the layer takes floats and the input `weights` is bytes.
+fn hybrid_rounding(call: &Call, weights: usize) -> Result<Option<HybridRounding>> {
+    let asymmetric = call.options.flag(match &*call.operation.name {
+        "LSTM" => lstm_step::ASYMMETRIC_QUANTIZE_INPUTS,
+        "UNIDIRECTIONAL_SEQUENCE_LSTM" => sequence_lstm::ASYMMETRIC_QUANTIZE_INPUTS,
+        "BIDIRECTIONAL_SEQUENCE_LSTM" => bidirectional_lstm::ASYMMETRIC_QUANTIZE_INPUTS,
+        "RNN" => rnn::ASYMMETRIC_QUANTIZE_INPUTS,
+        "UNIDIRECTIONAL_SEQUENCE_RNN" => sequence_rnn::ASYMMETRIC_QUANTIZE_INPUTS,
+        _ => svdf::ASYMMETRIC_QUANTIZE_INPUTS,
+    });
+    let is_hybrid = call.declared(0)?.dtype()? == DataType::F32 && call.byte_scale(call.declared(weights)?)?.is_some();
+    // A build without the feature has refused the weights.
+    Ok((cfg!(feature = "op-int8") && is_hybrid).then_some(HybridRounding { axis: -1, asymmetric }))
+}
+
+fn rounded(call: &mut Call, x: ValueId, rounding: Option<HybridRounding>) -> ValueId {
+    rounding.filter(|_| cfg!(feature = "op-int8")).map_or(x, |rounding| call.graph.add(rounding, &[x]))
 }
 
 /// Gives the next states from one step's input and the present states. The first state is the step's output.
@@ -125,6 +145,7 @@ struct Lstm {
     norms: [ValueId; 4],
     projection: [ValueId; 2],
     states: [State; 2],
+    rounding: Option<HybridRounding>,
 }
 
 /// Where the weights, the states and any layer norms of one direction start among the operator's inputs.
@@ -158,6 +179,8 @@ fn limit(call: &Call, field: Field) -> Clamp {
 
 impl Lstm {
     fn read(call: &mut Call, Places { mut weights, states, norms }: Places) -> Result<Self> {
+        // The input gate may have no weights, but the forget gate after it has.
+        let rounding = hybrid_rounding(call, weights + 1)?;
         let own = next_weights(call, &mut weights)?;
         let recurrent = next_weights(call, &mut weights)?;
         let [input, forget, output] = next_weights(call, &mut weights)?;
@@ -169,6 +192,7 @@ impl Lstm {
             norms: [ValueId::NONE; 4],
             projection: next_weights(call, &mut weights)?,
             states: [State::read(call, states)?, State::read(call, states + 1)?],
+            rounding,
         };
         for (slot, index) in lstm.norms.iter_mut().zip(norms.into_iter().flat_map(|first| first..)) {
             *slot = call.real(index)?;
@@ -177,6 +201,7 @@ impl Lstm {
     }
 
     fn run(&self, call: &mut Call, x: ValueId) -> Result<ValueId> {
+        let x = rounded(call, x, self.rounding);
         let extras = self.peepholes.iter().chain(&self.norms).chain(&self.projection);
         if call.options.byte(lstm::ACTIVATION) != activation::TANH
             || self.weights[0] == ValueId::NONE
@@ -192,7 +217,8 @@ impl Lstm {
         let zeros = call.graph.add(FillLike(0), &[bias]);
         let [state, cell] = self.states.map(|state| call.graph.unsqueeze(state.value, 0));
         let inputs = [x, weights, recurrent, call.graph.concat(&[bias, zeros], 1), ValueId::NONE, state, cell];
-        let layer = Recurrent::new(Cell::Lstm { clip: limit(call, lstm::CELL_CLIP) }, Direction::Forward);
+        let mut layer = Recurrent::new(Cell::Lstm { clip: limit(call, lstm::CELL_CLIP) }, Direction::Forward);
+        layer.rounding = self.rounding.filter(|_| cfg!(feature = "op-int8")).map(HybridRounding::of_entry);
         let outputs = call.graph.add_many(layer, &inputs, 3);
         for (state, &last) in self.states.iter().zip(&outputs[1..]) {
             let last = call.graph.squeeze(last, 0);
@@ -217,6 +243,7 @@ impl Lstm {
     }
 
     fn step(&self, call: &mut Call, x: ValueId, state: ValueId, cell: ValueId) -> Outputs {
+        let state = rounded(call, state, self.rounding);
         let [forget, candidate] = [1, 2].map(|gate| self.gate(call, gate, [x, state, cell]));
         // Without weights of its own, the input gate is one less the forget gate.
         let coupled = self.weights[0] == ValueId::NONE;
@@ -228,6 +255,7 @@ impl Lstm {
         let (output, shown) = (self.gate(call, 3, [x, state, cell]), call.activated(lstm::ACTIVATION, cell)?);
         let mut state = gated(call, output, shown);
         if self.projection[0] != ValueId::NONE {
+            state = rounded(call, state, self.rounding);
             state = call.graph.add(MatMul::new(true), &[state, self.projection[0], self.projection[1]]);
             state = call.graph.unary(Unary::Clamp(limit(call, lstm::PROJ_CLIP)), state);
         }
@@ -286,8 +314,10 @@ pub(super) fn rnn(call: &mut Call) -> Outputs {
         (Layout::of(call.options.flag(sequence_rnn::TIME_MAJOR)), sequence_rnn::ACTIVATION)
     };
     let (own, recurrent, bias, state) = (weights(call, 1)?, weights(call, 2)?, call.real(3)?, State::read(call, 4)?);
+    let rounding = hybrid_rounding(call, 1)?;
     let step = |call: &mut Call, x, states: &[ValueId]| {
-        let sum = dense(call, [x, own, states[0], recurrent]);
+        let [x, state] = [x, states[0]].map(|value| rounded(call, value, rounding));
+        let sum = dense(call, [x, own, state, recurrent]);
         let sum = call.graph.with_optional(Binary::Add, sum, bias);
         Ok(vec![call.activated(activation, sum)?])
     };
@@ -300,6 +330,7 @@ pub(super) fn svdf(call: &mut Call) -> Outputs {
     let (rank, state) = (call.options.int(svdf::RANK), State::read(call, 4)?);
     ensure!(filters > 0 && rank > 0, "it has no filters");
     let (x, features, times, bias) = (call.real(0)?, weights(call, 1)?, weights(call, 2)?, call.real(3)?);
+    let x = rounded(call, x, hybrid_rounding(call, 1)?);
     let graph = &mut *call.graph;
     let (newest, memory) =
         (graph.add(MatMul::new(true), &[x, features]), graph.reshape(state.value, &[0, filters as i64, -1]));

@@ -39,7 +39,7 @@ numbers! { super::Field:
 numbers! { super::Field:
     arithmetic { ACTIVATION = 0 }
     batch_matmul { ADJ_X = 0, ADJ_Y = 1, ASYMMETRIC_QUANTIZE_INPUTS = 2 }
-    bidirectional_lstm { MERGE_OUTPUTS = 3, TIME_MAJOR = 4 }
+    bidirectional_lstm { MERGE_OUTPUTS = 3, TIME_MAJOR = 4, ASYMMETRIC_QUANTIZE_INPUTS = 5 }
     call_once { INIT_SUBGRAPH_INDEX = 0 }
     composite { DECOMPOSITION_SUBGRAPH_INDEX = 1 }
     concatenation { AXIS = 0, ACTIVATION = 1 }
@@ -57,7 +57,7 @@ numbers! { super::Field:
     l2_norm { ACTIVATION = 0 }
     leaky_relu { ALPHA = 0 }
     lstm { ACTIVATION = 0, CELL_CLIP = 1, PROJ_CLIP = 2 }
-    lstm_step { KERNEL_TYPE = 3 }
+    lstm_step { KERNEL_TYPE = 3, ASYMMETRIC_QUANTIZE_INPUTS = 4 }
     mirror_pad { MODE = 0 }
     one_hot { AXIS = 0 }
     pack { AXIS = 1 }
@@ -67,16 +67,16 @@ numbers! { super::Field:
     resize_bilinear { ALIGN_CORNERS = 2, HALF_PIXEL_CENTERS = 3 }
     resize_nearest { ALIGN_CORNERS = 0, HALF_PIXEL_CENTERS = 1 }
     reverse_sequence { SEQ_DIM = 0, BATCH_DIM = 1 }
-    rnn { ACTIVATION = 0 }
-    sequence_lstm { TIME_MAJOR = 3, DIAGONAL_RECURRENT_TENSORS = 5 }
-    sequence_rnn { TIME_MAJOR = 0, ACTIVATION = 1 }
+    rnn { ACTIVATION = 0, ASYMMETRIC_QUANTIZE_INPUTS = 1 }
+    sequence_lstm { TIME_MAJOR = 3, ASYMMETRIC_QUANTIZE_INPUTS = 4, DIAGONAL_RECURRENT_TENSORS = 5 }
+    sequence_rnn { TIME_MAJOR = 0, ACTIVATION = 1, ASYMMETRIC_QUANTIZE_INPUTS = 2 }
     shape { OUT_TYPE = 0 }
     softmax { BETA = 0 }
     squeeze { SQUEEZE_DIMS = 0 }
     strided_slice {
         BEGIN_MASK = 0, END_MASK = 1, ELLIPSIS_MASK = 2, NEW_AXIS_MASK = 3, SHRINK_AXIS_MASK = 4, OFFSET = 5
     }
-    svdf { RANK = 0, ACTIVATION = 1 }
+    svdf { RANK = 0, ACTIVATION = 1, ASYMMETRIC_QUANTIZE_INPUTS = 2 }
     transpose_conv { ACTIVATION = 3 }
     unpack { AXIS = 1 }
     var_handle { CONTAINER = 0, SHARED_NAME = 1 }

@@ -49,7 +49,7 @@ impl Steps {
             let reach = high.max(-low);
             return Self { scale: reach / 127.0, per_unit: 127.0 / reach, zero: 0.0 };
         }
-        let scale = (f64::from(high) - f64::from(low)) / 255.0;
+        let scale = f64::from(high - low) / 255.0;
         let (below, above) = (-f64::from(low) / scale, f64::from(high) / scale);
         // The two are equal but for rounding, which decides a range that is even about 0.
         let zero = if 128.0 + below < 127.0 + above { below - 128.0 } else { 127.0 - above };
@@ -66,26 +66,41 @@ impl Steps {
             *to = low_byte(self.level(x));
         });
     }
+
+    fn round(self, from: &[f32], to: &mut [f32]) {
+        dispatch!(_simd => for (to, &x) in to.iter_mut().zip(from) {
+            *to = (self.level(x) - self.zero) * self.scale;
+        });
+    }
 }
 
 /// Rounds floats to what a hybrid layer's bytes would stand for, so that a layer in floats gives its results.
 /// Inputs: floats.
+#[derive(Clone, Copy)]
 pub(crate) struct HybridRounding {
     /// Each entry has the axes from this one on.
     pub axis: i64,
     pub asymmetric: bool,
 }
 
+impl HybridRounding {
+    /// The same for one entry, within another kernel.
+    pub(crate) fn of_entry(self) -> fn(&[f32], &mut [f32]) {
+        if self.asymmetric {
+            |from, to| Steps::covering(from, true).round(from, to)
+        } else {
+            |from, to| Steps::covering(from, false).round(from, to)
+        }
+    }
+}
+
 impl Operator for HybridRounding {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (input, asymmetric) = (inputs.f32(0)?, self.asymmetric);
+        let (input, round) = (inputs.f32(0)?, self.of_entry());
         let size = volume(&input.shape[resolve_axis(self.axis, input.rank())?..]);
         Prepared::new(input.clone(), move |inputs, outputs| {
             for (from, to) in inputs.get(0).chunks_exact(size).zip(outputs.get::<f32>(0).chunks_exact_mut(size)) {
-                let steps = Steps::covering(from, asymmetric);
-                dispatch!(_simd => for (to, &x) in to.iter_mut().zip(from) {
-                    *to = (steps.level(x) - steps.zero) * steps.scale;
-                });
+                round(from, to);
             }
             Ok(())
         })

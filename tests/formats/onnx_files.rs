@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use melwright::{ErrorKind, Model};
+use melwright::{ErrorKind, Model, ModelOptions};
 use prost::encoding::{bytes, int64};
 
 fn nested(field: u32, content: impl AsRef<[u8]>) -> Vec<u8> {
@@ -124,4 +124,36 @@ fn an_operator_that_works_in_place_takes_an_empty_tensor() {
     session.set_input::<f32>("x", &[3, 0], &[]).unwrap();
     session.run().unwrap();
     assert_eq!(session.output("y").unwrap().shape(), [3, 0]);
+}
+
+#[test]
+fn a_constant_node_that_is_fed_takes_the_callers_value() {
+    let one = [number(2, 1), nested(9, 1f32.to_le_bytes())].concat();
+    let value = nested(5, [nested(1, "value"), nested(5, one)].concat());
+    let nodes = [node("Constant", &[], "top", &value), node("Clip", &["x", "", "top"], "y", &[])];
+    let bytes = model(&nodes.map(|node| nested(1, node)));
+    assert_eq!(output_for(&Model::from_bytes(&bytes).unwrap(), [0.5, 3.0]), [0.5, 1.0]);
+
+    let mut session = ModelOptions::new().inputs(["top:0"]).load_bytes(&bytes).unwrap().session();
+    session.set_input("x", &[2], &[0.5f32, 3.0]).unwrap();
+    session.set_input("top", &[], &[2f32]).unwrap();
+    session.run().unwrap();
+    assert_eq!(session.output("y").unwrap().values::<f32>().unwrap(), [0.5, 2.0]);
+}
+
+#[test]
+fn an_equation_whose_labels_differ_in_size_is_an_error_though_their_products_agree() {
+    let equation = nested(5, [nested(1, "equation"), nested(4, "ij,ji->")].concat());
+    let bytes = model(&[nested(1, node("Einsum", &["x", "x"], "y", &equation))]);
+    let mut session = Model::from_bytes(&bytes).unwrap().session();
+    session.set_input("x", &[2, 3], &[1f32; 6]).unwrap();
+    let error = session.run().unwrap_err();
+    assert!(error.to_string().contains("the sizes 2 and 3"), "{error}");
+}
+
+#[test]
+fn a_quotient_of_zeros_that_is_no_phase_stays_undefined() {
+    let nodes = [node("Div", &["x", "x"], "slope", &[]), node("Atan", &["slope"], "y", &[])];
+    let angles = output_for(&Model::from_bytes(&model(&nodes.map(|node| nested(1, node)))).unwrap(), [0.0, 2.0]);
+    assert!(angles[0].is_nan() && angles[1] == std::f32::consts::FRAC_PI_4, "{angles:?}");
 }

@@ -4,7 +4,7 @@ use super::call::{Call, Outputs};
 use crate::{
     error::{ensure, unsupported},
     runtime::{
-        graph::{Graph, ValueId},
+        graph::{DataType, Graph, ValueId},
         ops::{binary::Binary, extra::CastLike, normalize::Standardize, reduce::Reduction, unary::Unary},
     },
 };
@@ -71,7 +71,9 @@ pub(super) fn layer(call: &mut Call) -> Outputs {
     let standard = graph.add(Standardize { axis, epsilon }, &[x]);
     let (scaled, mean) = (graph.binary(Binary::Mul, standard, scale), graph.reduce(Reduction::Mean, x, axes));
     let centred = graph.binary(Binary::Sub, x, mean);
-    Ok(vec![graph.with_optional(Binary::Add, scaled, bias), mean, inverse_rms(graph, centred, axes, epsilon)])
+    let statistics = [mean, inverse_rms(graph, centred, axes, epsilon)];
+    let [mean, inverse] = statistics.map(|statistic| graph.cast(statistic, DataType::F32));
+    Ok(vec![graph.with_optional(Binary::Add, scaled, bias), mean, inverse])
 }
 
 pub(super) fn rms(call: &mut Call) -> Outputs {

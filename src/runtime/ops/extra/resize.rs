@@ -151,8 +151,12 @@ impl Resize {
         for (&axis, number) in axes.iter().zip(numbers) {
             let axis = resolve_axis(axis, input.rank())?;
             let size = input.shape[axis] as f64;
-            ensure!(number > 0.0 && number.is_finite() && size > 0.0, "a scale or a size is not positive");
-            scales.push((axis, size, if by_size { number / size } else { number }));
+            let scale = if by_size { number / size } else { number };
+            // An empty axis stays empty, as that of an empty batch does.
+            if size > 0.0 || (by_size && number != 0.0) {
+                ensure!(scale > 0.0 && scale.is_finite(), "a scale or a size is not positive");
+                scales.push((axis, size, scale));
+            }
         }
         let all = scales.iter().map(|&(_, _, scale)| scale);
         let common = match self.aspect {

@@ -132,3 +132,11 @@ fn a_tensor_inside_a_loop_cannot_be_fetched() {
     let graph = Builder::default().input("start", INT32, &[]).input("end", INT32, &[]).counting_loop("start", "end");
     assert_error(ModelOptions::new().outputs(["sum"]).load_bytes(&graph.0), ErrorKind::Unsupported, &["inside a loop"]);
 }
+
+#[test]
+fn feeding_a_constant_that_must_be_known_at_load_is_refused() {
+    let options = ModelOptions::new().outputs(["c3/Roll"]);
+    let path = crate::fixture("movement.pb");
+    assert!(options.load_file(&path).is_ok());
+    assert_error(options.inputs(["c3/Roll/axis"]).load_file(&path), ErrorKind::Unsupported, &["must be a constant"]);
+}

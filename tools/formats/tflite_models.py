@@ -313,9 +313,9 @@ class Assembly:
         return bytes(builder.Output())
 
 
-def fused(file: str) -> None:
-    name, _, mode = file.partition("_hybrid")
-    parts, tanh = Assembly(name != file, mode == "_asymmetric"), schema.ActivationFunctionType.TANH
+def fused(name: str) -> None:
+    name, hybrid, mode = name.partition("_hybrid")
+    parts, tanh = Assembly(bool(hybrid), mode == "_asymmetric"), schema.ActivationFunctionType.TANH
     shape = (2, 3) if name in ("fused_svdf", "fused_lstm_step") else (2, 4, 3)
     x = parts.tensor(*shape)
 
@@ -328,7 +328,12 @@ def fused(file: str) -> None:
             *sequence, [x, *parts.lstm(), *states(5, 5), *[-1] * 4], fusedActivationFunction=tanh, cellClip=0.3
         )
     elif name == "fused_lstm_projected":
-        inputs = [x, *parts.lstm(False, not parts.hybrid, 4), *states(4, 5, batch=4), *(parts.weights(5) for _ in range(4))]
+        inputs = [
+            x,
+            *parts.lstm(False, not parts.hybrid, 4),
+            *states(4, 5, batch=4),
+            *(parts.weights(5) for _ in range(4)),
+        ]
         model = parts.finish(*sequence, inputs, fusedActivationFunction=tanh, projClip=0.9, timeMajor=True)
     elif name == "fused_lstm_step":
         model = parts.finish(
@@ -344,7 +349,7 @@ def fused(file: str) -> None:
     else:
         inputs = [x, parts.weights(6, 3), parts.weights(6, 4), parts.weights(3), *states(24)]
         model = parts.finish("SVDF", "SVDFOptions", inputs, rank=2)
-    record(file, model, [shape] * (2 if parts.hybrid else 5))
+    record(name + hybrid + mode, model, [shape] * (2 if parts.hybrid else 5))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ mod simd;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "executor")]
 pub use jobs::{
-    Activation, ContextStart, Detection, LastWindow, Pipeline, PipelineSettings, Pooling, Prediction, Score, StateLink,
+    Activation, ContextStart, Detection, LastWindow, ModelRecipe, Pipeline, PipelineSettings, Pooling, Prediction,
+    Score, StateLink,
 };
 #[cfg(feature = "executor")]
 pub use runtime::{

@@ -24,10 +24,10 @@ pub use verify::{Expected, Verification};
 #[cfg(feature = "executor")]
 pub(crate) use {
     audio::Wav,
-    dsp::{Framing, Map, Matrix, Shape, Stage, Stft, design, tensorflow},
+    dsp::{Framing, Map, Matrix, Padding, Shape, Stage, Stft, design, tensorflow},
     fft::RealFft,
     planning::{Plan, Workspace},
-    recipe::{check_version, choices},
+    recipe::{check_version, choices, frame_calls, stft_calls},
 };
 // The macros that declare arguments name these, in whichever wing they are used.
 pub(crate) use recipe::{Argument, Declared, Members, argument, arguments, declare, key};

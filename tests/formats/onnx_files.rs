@@ -157,3 +157,16 @@ fn a_quotient_of_zeros_that_is_no_phase_stays_undefined() {
     let angles = output_for(&Model::from_bytes(&model(&nodes.map(|node| nested(1, node)))).unwrap(), [0.0, 2.0]);
     assert!(angles[0].is_nan() && angles[1] == std::f32::consts::FRAC_PI_4, "{angles:?}");
 }
+
+#[test]
+fn a_loop_with_no_trips_collects_values_of_the_bodys_shape() {
+    let untyped = |field, name| nested(field, nested(1, name));
+    let body = [nested(1, node("Relu", &["x"], "row", &[])), untyped(11, "trip"), untyped(11, "go_on")];
+    let body = [body.concat(), untyped(12, "go_on"), untyped(12, "row")].concat();
+    let no_trips = nested(5, [number(2, 7), nested(8, "trips"), number(7, 0)].concat());
+    let repeat = node("Loop", &["trips", ""], "y", &nested(5, [nested(1, "body"), nested(6, body)].concat()));
+    let mut session = Model::from_bytes(&model(&[no_trips, nested(1, repeat)])).unwrap().session();
+    session.set_input("x", &[3, 2], &[1f32; 6]).unwrap();
+    session.run().unwrap();
+    assert_eq!(session.output("y").unwrap().shape(), [0, 3, 2]);
+}

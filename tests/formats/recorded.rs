@@ -44,7 +44,14 @@ impl Case {
         for _ in 0..2 {
             for call in &self.calls {
                 call.run(&mut session)?;
-                for (name, wanted) in &call.outputs {
+                for ((name, wanted), stated) in call.outputs.iter().zip(model.outputs()) {
+                    let fits = |sizes: &Vec<Option<usize>>| {
+                        let mut pairs = sizes.iter().zip(&wanted.shape);
+                        sizes.len() == wanted.shape.len() && pairs.all(|(size, real)| size.is_none_or(|it| it == *real))
+                    };
+                    if !stated.shape.as_ref().is_none_or(fits) {
+                        Err(format!("{:?} is described as {stated}", wanted.shape))?;
+                    }
                     wanted
                         .compare(session.output(name)?, self.tolerance)
                         .map_err(|error| format!("{name}: {error}"))?;

@@ -15,11 +15,11 @@ fn varint(mut value: u64) -> Vec<u8> {
     [bytes, vec![value as u8]].concat()
 }
 
-fn number(field: u64, value: i64) -> Vec<u8> {
+pub fn number(field: u64, value: i64) -> Vec<u8> {
     [varint(field << 3), varint(value as u64)].concat()
 }
 
-fn nested(field: u64, bytes: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn nested(field: u64, bytes: impl AsRef<[u8]>) -> Vec<u8> {
     [&varint(field << 3 | 2)[..], &varint(bytes.as_ref().len() as u64), bytes.as_ref()].concat()
 }
 
@@ -87,6 +87,12 @@ impl Builder {
             )
         }));
         self.node(name, "Const", &[], &[("dtype", dtype(code)), ("value", nested(8, tensor))])
+    }
+
+    pub fn floats(self, name: &str, shape: &[i64], values: &[f32]) -> Self {
+        let bytes: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        let tensor = [number(1, FLOAT), nested(2, dims(shape)), nested(4, bytes)].concat();
+        self.node(name, "Const", &[], &[("dtype", dtype(FLOAT)), ("value", nested(8, tensor))])
     }
 
     /// `count` is how often a TensorFlow 1 loop has added 1 to `start` on its way up to `end`.

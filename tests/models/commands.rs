@@ -136,3 +136,31 @@ fn bench_profiles_by_operator() {
     };
     assert_eq!([calls("Conv2D"), calls("native front end"), calls("RFFT")], [Some(&json!(8)), Some(&json!(1)), None]);
 }
+
+#[test]
+fn inspect_writes_a_front_end_as_a_recipe_or_says_why_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let printed = melwright(folder, "inspect digits_ctc.pb --write-recipe recipe.json --output mfcc --json").unwrap();
+    let printed: Value = serde_json::from_str(&printed).unwrap();
+    assert_eq!(
+        (&printed["features"]["shape"], &printed["axis_order"]),
+        (&json!([1, null, 20]), &json!("frames_first"))
+    );
+    assert!(printed["notes"][0].as_str().unwrap().contains("16000 Hz"));
+    melwright(folder, "features digits.wav --recipe recipe.json --out own.npy").unwrap();
+    melwright(folder, "run digits_ctc.pb --input wav=digits.wav --output mfcc=mfcc.npy --no-fuse").unwrap();
+    let own: Array2<f32> = ndarray_npy::read_npy(folder.join("own.npy")).unwrap();
+    let wanted: Array3<f32> = ndarray_npy::read_npy(folder.join("mfcc.npy")).unwrap();
+    assert!(own.len() == wanted.len() && own.iter().zip(&wanted).all(|(own, wanted)| (own - wanted).abs() < 1e-3));
+
+    for (flags, words) in [
+        ("--write-recipe none.json --input mfcc", "no front end"),
+        ("--write-recipe none.json digits_ctc.pb", "one model"),
+        ("--write-recipe ./digits_ctc.pb", "digits_ctc.pb"),
+        ("--sample-rate 8000", "--write-recipe"),
+    ] {
+        let error = melwright(folder, &format!("inspect digits_ctc.pb {flags}")).unwrap_err();
+        assert!(error.contains(words) && !folder.join("none.json").exists(), "{flags}: {error}");
+    }
+}

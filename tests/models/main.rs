@@ -6,10 +6,12 @@ mod allocations;
 mod builder;
 mod commands;
 mod errors;
+mod fusion;
 mod limits;
 mod random_nodes;
 mod recorded;
 mod sessions;
+mod sizes;
 
 use std::{
     fmt::Debug,

@@ -92,9 +92,7 @@ fn check(case: &Case, model: &[u8], data: &[u8], fuse: bool) -> Outcome {
                 sizes.len() == output.2.len()
                     && sizes.iter().zip(&output.2).all(|(size, real)| size.is_none_or(|size| size == *real))
             };
-            if case.front_ends.is_some()
-                && !(info.shape.as_ref().is_none_or(fits) && info.data_type.to_string() == output.1)
-            {
+            if !(info.shape.as_ref().is_none_or(fits) && info.data_type.to_string() == output.1) {
                 Err(format!("{} {:?} is described as {info}", output.1, output.2))?;
             }
         }

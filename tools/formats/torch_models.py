@@ -164,7 +164,8 @@ def bare(path: Path) -> bytes:
     """The model in one file, without the exporter's notes, which hold paths of this machine."""
     model = onnx.load(path)
     graph = model.graph
-    for part in [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]:
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     return model.SerializeToString()
@@ -299,7 +300,7 @@ MODELS: dict[str, tuple[Callable[[], nn.Module], int, bool]] = {
     "denoiser": (denoiser, 1, False),
     "two_resolutions": (two_resolutions, 2, True),
     "vocoder": (vocoder, 1, False),
-    "stft_as_convolution": (stft_as_convolution, 0, True),
+    "stft_as_convolution": (stft_as_convolution, 1, True),
     "legacy_lstm": (plain_layers, 0, True),
     "legacy_wav2vec": (wav2vec, 0, True),
 }

@@ -4,19 +4,22 @@ use std::{
     collections::BTreeSet,
     fmt::Display,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Result, ensure};
-use melwright::{Inspection, ModelOptions, TensorInfo};
+use anyhow::{Result, bail, ensure};
+use melwright::{AxisOrder, Inspection, ModelOptions, ModelRecipe, TensorInfo};
 use serde_json::{Value, json};
 
-use crate::run::one_line;
+use crate::{
+    output::{Staged, note},
+    run::one_line,
+};
 
 /// Describe a model: its inputs, outputs, operators and front ends, and whatever is unsupported
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  melwright inspect model.pb\n  melwright inspect wake.tflite vad.onnx --cargo-features"
+    after_help = "Examples:\n  melwright inspect model.pb\n  melwright inspect model.pb --write-recipe recipe.json\n  melwright inspect wake.tflite vad.onnx --cargo-features"
 )]
 pub struct Args {
     /// Frozen TensorFlow graphs, TFLite models or ONNX models
@@ -34,10 +37,20 @@ pub struct Args {
     /// Print only the cargo features that a build needs to run all these models
     #[arg(long, conflicts_with = "json")]
     cargo_features: bool,
+    /// Write the model's front end as a recipe, and name the tensor that takes its features
+    #[arg(long, value_name = "FILE", conflicts_with = "cargo_features")]
+    write_recipe: Option<PathBuf>,
+    /// The sample rate for that recipe, where the model states none
+    #[arg(long, value_name = "HERTZ", requires = "write_recipe")]
+    sample_rate: Option<u32>,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let options = ModelOptions::new().inputs(args.inputs).outputs(args.outputs);
+    if let Some(destination) = &args.write_recipe {
+        let [model] = &args.models[..] else { bail!("--write-recipe takes one model, not {}", args.models.len()) };
+        return write_recipe(model, &options, args.sample_rate, destination, args.json);
+    }
     let (mut out, mut features) = (io::stdout().lock(), BTreeSet::new());
     for (index, path) in args.models.iter().enumerate() {
         let model = options.inspect_file(path)?;
@@ -55,6 +68,27 @@ pub fn run(args: Args) -> Result<()> {
     }
     if args.cargo_features {
         writeln!(out, "{}", Vec::from_iter(features).join(","))?;
+    }
+    Ok(())
+}
+
+fn write_recipe(model: &Path, options: &ModelOptions, rate: Option<u32>, destination: &Path, json: bool) -> Result<()> {
+    ensure!(
+        destination.canonicalize().ok() != Some(model.canonicalize().unwrap_or_default()),
+        "{} is the model itself",
+        destination.display()
+    );
+    let ModelRecipe { recipe, audio, features, axis_order, notes, .. } = ModelRecipe::from_file(model, options, rate)?;
+    Staged::write(destination, |file| Ok(writeln!(file, "{}", recipe.to_json().trim_end())?))?.publish()?;
+    notes.iter().for_each(note);
+    let axis_order = if axis_order == AxisOrder::FramesFirst { "frames_first" } else { "bins_first" };
+    let mut out = io::stdout().lock();
+    if json {
+        let [audio, features] = [&audio, &features].map(tensor_json);
+        writeln!(out, "{}", json!({"audio": audio, "features": features, "axis_order": axis_order, "notes": notes}))?;
+    } else {
+        writeln!(out, "Wrote {}, which takes the place of {}", one_line(destination.display()), one_line(audio))?;
+        writeln!(out, "Feed its features, {}, to {}", axis_order.replace('_', " "), one_line(features))?;
     }
     Ok(())
 }
@@ -83,11 +117,12 @@ fn to_text(model: &Inspection) -> String {
     .concat()
 }
 
+fn tensor_json(tensor: &TensorInfo) -> Value {
+    let quantization = tensor.quantization.map(|it| json!({"scale": it.scale, "zero_point": it.zero_point}));
+    json!({"name": tensor.name, "type": tensor.data_type.to_string(), "shape": tensor.shape, "quantization": quantization})
+}
+
 fn to_json(model: &Inspection) -> Value {
-    let tensor = |tensor: &TensorInfo| {
-        let quantization = tensor.quantization.map(|it| json!({"scale": it.scale, "zero_point": it.zero_point}));
-        json!({"name": tensor.name, "type": tensor.data_type.to_string(), "shape": tensor.shape, "quantization": quantization})
-    };
     let front_ends = model.front_ends.iter().map(|it| {
         json!({
             "node": it.node, "frame_length": it.frame_length, "hop_length": it.hop_length, "fft_length": it.fft_length,
@@ -102,8 +137,8 @@ fn to_json(model: &Inspection) -> Value {
     });
     json!({
         "format": model.format,
-        "inputs": Value::from_iter(model.inputs.iter().map(tensor)),
-        "outputs": Value::from_iter(model.outputs.iter().map(tensor)),
+        "inputs": Value::from_iter(model.inputs.iter().map(tensor_json)),
+        "outputs": Value::from_iter(model.outputs.iter().map(tensor_json)),
         "front_ends": Value::from_iter(front_ends),
         "unsupported": Value::from_iter(unsupported),
         "operators": Value::from_iter(model.operators.iter().cloned()),

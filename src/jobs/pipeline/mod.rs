@@ -3,6 +3,7 @@
 mod detector;
 mod feeder;
 mod placement;
+mod planned;
 mod prediction;
 mod scorer;
 mod settings;
@@ -71,7 +72,7 @@ impl Pipeline {
     pub fn new(model: &Model, settings: &PipelineSettings, source_rate: u32) -> Result<Self> {
         ensure!(source_rate > 0, "the source's sample rate must be at least 1 Hz");
         let mut settings = settings.clone();
-        let wiring = Wiring::infer(model, &mut settings)?;
+        let wiring = Wiring::infer(model, source_rate, &mut settings)?;
         let feeder = Feeder::infer(model, wiring.audio, source_rate, &mut settings)?;
         let (rate, labels) = (feeder.sample_rate, settings.labels.as_deref().or(model.labels()));
         let scorer = Scorer::new(&model.outputs()[wiring.scored], &settings, labels)?;

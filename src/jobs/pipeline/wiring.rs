@@ -1,20 +1,20 @@
 //! Which of a model's tensors take the audio, carry state, stay constant and are scored.
 
-use super::{PipelineSettings, StateLink};
+use super::{PipelineSettings, StateLink, planned::Planned};
 use crate::{
     error::{Result, ensure, invalid, unsupported},
     runtime::{DataType, Model, Session, TensorInfo, volume},
 };
 
 /// An input other than the audio, with the values that it starts from; none for zeros.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Preset {
     input: usize,
     shape: Vec<usize>,
     values: Vec<f64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Wiring {
     pub audio: usize,
     pub scored: usize,
@@ -43,8 +43,9 @@ fn smallest_shape(input: &TensorInfo) -> Option<Vec<usize>> {
 
 impl Wiring {
     /// Writes what it infers into `settings`.
-    pub fn infer(model: &Model, settings: &mut PipelineSettings) -> Result<Self> {
+    pub fn infer(model: &Model, source_rate: u32, settings: &mut PipelineSettings) -> Result<Self> {
         let (inputs, outputs) = (model.inputs(), model.outputs());
+        let planned = Planned::new(model, settings, source_rate);
         let mut wiring = Self { audio: 0, scored: 0, state: Vec::new(), presets: Vec::new() };
         for (name, values) in &settings.constants {
             wiring.add_constant(model, name, values).map_err(|error| error.within("constants"))?;
@@ -55,25 +56,31 @@ impl Wiring {
 
         let open: Vec<_> =
             (0..inputs.len()).filter(|input| wiring.presets.iter().all(|preset| preset.input != *input)).collect();
-        let unfed = |input: &usize| !outputs.iter().any(|output| could_feed(output, &inputs[*input]));
+        let named = wiring.clone();
+        let is_unfed = |input: usize, outputs: &[TensorInfo]| !outputs.iter().any(|it| could_feed(it, &inputs[input]));
+        let takes_audio = |&input: &usize| planned.with_audio_at(input, &named).is_some_and(|it| is_unfed(input, it));
+        let unfed = || {
+            let by_plan = only(open.iter().copied().filter(takes_audio));
+            by_plan.or_else(|| only(open.iter().copied().filter(|&input| is_unfed(input, outputs))))
+        };
         wiring.audio = match &settings.input {
             Some(name) => model.input_index(name)?,
-            None => {
-                only(open.iter().copied()).or_else(|| only(open.iter().copied().filter(unfed))).ok_or_else(|| {
-                    invalid!("set \"input\" to the one that takes the audio; the model's inputs are {}", list(inputs))
-                })?
-            }
+            None => only(open.iter().copied()).or_else(unfed).ok_or_else(|| {
+                invalid!("set \"input\" to the one that takes the audio; the model's inputs are {}", list(inputs))
+            })?,
         };
         ensure!(
             open.contains(&wiring.audio),
             "`{}` takes the audio, so it is no state or constant",
             inputs[wiring.audio].name
         );
+        let audio = wiring.audio;
+        let for_window = || planned.with_audio_at(audio, &named).unwrap_or(outputs);
         for input in open {
             if input == wiring.audio {
                 continue;
             }
-            let fits = |output: &usize| !wiring.is_state(*output) && could_feed(&outputs[*output], &inputs[input]);
+            let fits = |output: &usize| !wiring.is_state(*output) && could_feed(&for_window()[*output], &inputs[input]);
             let output = only((0..outputs.len()).filter(fits)).ok_or_else(|| {
                 let (input, outputs) = (&inputs[input], list(outputs));
                 invalid!("nothing feeds the input {input}: name it under \"state\" or \"constants\"; the outputs are {outputs}")
@@ -85,18 +92,32 @@ impl Wiring {
 
         let classes = settings.labels.as_deref().or(model.labels()).map(<[_]>::len);
         let results = || (0..outputs.len()).filter(|output| !wiring.is_state(*output));
-        let has_classes =
-            |output: &usize| outputs[*output].shape.as_ref().and_then(|shape| shape.last()) == Some(&classes);
+        let with_classes = |outputs: &[TensorInfo]| {
+            results().find(|&output| outputs[output].shape.as_ref().and_then(|shape| shape.last()) == Some(&classes))
+        };
+        let by_labels = || with_classes(outputs).or_else(|| with_classes(for_window()));
         wiring.scored = match &settings.output {
             Some(name) => model.output_index(name)?,
-            None => results()
-                .find(|output| classes.is_some() && has_classes(output))
+            None => (classes.is_some() && results().count() > 1)
+                .then(by_labels)
+                .flatten()
                 .or(results().next())
                 .ok_or_else(|| invalid!("every output is state; set \"output\" to one of {}", list(outputs)))?,
         };
         settings.input = Some(inputs[wiring.audio].name.clone());
         settings.output = Some(outputs[wiring.scored].name.clone());
         Ok(wiring)
+    }
+
+    /// This wiring, with zeros for every input that it leaves open but the audio's.
+    pub fn with_zeros_but_for(&self, audio: usize, model: &Model) -> Option<Self> {
+        let mut wiring = self.clone();
+        for (input, info) in model.inputs().iter().enumerate() {
+            if input != audio && self.presets.iter().all(|preset| preset.input != input) {
+                wiring.presets.push(Preset { input, shape: smallest_shape(info)?, values: Vec::new() });
+            }
+        }
+        Some(wiring)
     }
 
     fn is_state(&self, output: usize) -> bool {

@@ -1,9 +1,9 @@
-//! Working on a graph without its inputs: computing constants, and following shapes.
+//! Preparing one node, and computing it outside a run.
 
 use std::sync::Arc;
 
 use crate::{
-    error::{Error, Result, ensure},
+    error::{Result, ensure},
     runtime::graph::{
         Buffer, Context, Graph, Inputs, Node, Outputs, Place, Prepared, Role, Slot, Tensor, TensorType, ValueId,
         Variable, Work,
@@ -11,24 +11,27 @@ use crate::{
 };
 
 /// One slot for each value of a graph, with the constants filled in.
-pub(super) fn slots_of(graph: &Graph) -> Vec<Slot> {
+pub(crate) fn slots_of(graph: &Graph) -> Vec<Slot> {
     graph.constants.iter().map(|constant| constant.clone().map(Slot::from).unwrap_or_default()).collect()
 }
 
-pub(super) fn prepare(node: &Node, inputs: &Inputs) -> Result<Prepared> {
+pub(crate) fn prepare(node: &Node, inputs: &Inputs) -> Result<Prepared> {
     let prepared = node.op.prepare(inputs)?;
     let (named, given) = (node.outputs.len(), prepared.outputs.len());
     ensure!(named <= given || matches!(prepared.work, Work::Resize(_)), "it has {given} outputs, not {named}");
     Ok(prepared)
 }
 
+fn all_fixed(inputs: &Inputs) -> bool {
+    (0..inputs.len()).all(|index| !inputs.has(index) || matches!(inputs.slot(index).place, Place::Fixed(_)))
+}
+
 /// Whether the node gives the same in every run with these input shapes.
 pub(super) fn is_fixed(node: &Node, inputs: &Inputs, prepared: &Prepared) -> bool {
-    let fixed = |index| !inputs.has(index) || matches!(inputs.slot(index).place, Place::Fixed(_));
     match prepared.work {
         Work::Known(_) => true,
         Work::Skip => false,
-        _ => node.op.role() <= Role::Computes && (0..inputs.len()).all(fixed),
+        _ => node.op.role() <= Role::Computes && all_fixed(inputs),
     }
 }
 
@@ -76,50 +79,28 @@ pub(crate) fn evaluate(
     compute(node, &inputs, prepare(node, &inputs)?, context)
 }
 
-/// What is known of each value when the inputs have certain types.
-pub(crate) struct Probe {
-    pub slots: Vec<Slot>,
-    /// The nodes that refused their inputs, by index. What follows from them stays unknown.
-    pub failures: Vec<(usize, Error)>,
-    /// Whether some shape depends on the data, and is only a likely one.
-    pub guessed: bool,
-}
-
-impl Probe {
-    pub(crate) fn ty(&self, id: ValueId) -> Option<&TensorType> {
-        let slot = &self.slots[id.index()];
-        (!matches!(slot.place, Place::Unknown)).then_some(&slot.ty)
-    }
-}
-
-/// Follows types through a graph, computing only what depends on shapes. `length` is [`Inputs::probe`].
-pub(crate) fn probe(graph: &Graph, types: &[Option<TensorType>], length: usize) -> Probe {
-    let mut context = Context::new(64 << 20, 10_000);
-    let mut found = Probe { slots: slots_of(graph), failures: Vec::new(), guessed: false };
-    for (id, ty) in graph.inputs.iter().zip(types) {
-        found.slots[id.index()] = ty.clone().map(|ty| Slot::new(ty, Place::Nowhere)).unwrap_or_default();
-    }
-    for (index, node) in graph.nodes.iter().enumerate() {
-        if node.inputs.iter().any(|&id| id != ValueId::NONE && found.ty(id).is_none()) {
-            continue;
-        }
-        match follow(node, &mut found, length, &mut context) {
-            Ok(slots) => node.outputs.iter().zip(slots).for_each(|(id, slot)| found.slots[id.index()] = slot),
-            Err(error) => found.failures.push((index, error)),
-        }
-    }
-    found
-}
-
-fn follow(node: &Node, found: &mut Probe, length: usize, context: &mut Context) -> Result<Vec<Slot>> {
+/// What is known of a node's outputs without any data: their elements if they are fixed, or else their types.
+/// The second value says whether those types are only likely ones.
+pub(super) fn foresee(
+    node: &Node,
+    slots: &[Slot],
+    ids: &[ValueId],
+    probe: Option<usize>,
+    context: &mut Context,
+) -> Result<(Vec<Slot>, bool)> {
     let budget = context.budget.clone();
-    let mut inputs = Inputs::new(&found.slots, &node.inputs, &[], Some(&budget));
-    inputs.probe = Some(length);
+    let mut inputs = Inputs::new(slots, ids, &[], Some(&budget));
+    inputs.probe = probe;
+    inputs.types_only = !all_fixed(&inputs);
     let prepared = prepare(node, &inputs)?;
     if is_fixed(node, &inputs, &prepared) {
-        return Ok(compute(node, &inputs, prepared, context)?.into_iter().map(Slot::from).collect());
+        return Ok((compute(node, &inputs, prepared, context)?.into_iter().map(Slot::from).collect(), false));
     }
-    let assumed = (0..inputs.len()).any(|index| inputs.was_read(index) && inputs.fixed(index).is_none());
-    found.guessed |= assumed || matches!(prepared.work, Work::Resize(_));
-    Ok(prepared.outputs.into_iter().map(|ty| Slot::new(ty, Place::Nowhere)).collect())
+    let likely = matches!(prepared.work, Work::Resize(_));
+    Ok((prepared.outputs.into_iter().map(|ty| Slot::new(ty, Place::Nowhere)).collect(), likely))
+}
+
+/// The limits on what is computed while a graph is only being followed.
+pub(super) fn context_without_data() -> Context {
+    Context::new(64 << 20, 10_000)
 }

@@ -141,7 +141,7 @@ impl Frame {
         let node = &self.graph.nodes[step.node];
         let inputs = Inputs::new(&self.slots, &node.inputs, &self.pool.buffers, Some(&context.budget));
         let Ok(prepared) = prepare(node, &inputs) else { return false };
-        let fits = matches!(prepared.work, Work::Fill(_) | Work::View(_))
+        let fits = matches!(prepared.work, Work::Fill(_) | Work::Copy(..) | Work::View(_))
             && prepared.outputs.iter().eq(step.outputs.iter().map(|output| &output.ty))
             && prepared.scratch <= self.scratch.len()
             && !(step.resizes || step.starts_as_copy);

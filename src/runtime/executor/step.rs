@@ -27,8 +27,8 @@ pub(super) struct Step {
 /// The kernel that does this work into buffers of its own, unless there is nothing to do.
 pub(super) fn kernel_of(work: Work, outputs: &[TensorType]) -> Option<Kernel> {
     match work {
-        Work::Fill(_) | Work::Update(_) if outputs.iter().all(|ty| ty.len() == 0) => None,
-        Work::Fill(kernel) | Work::Update(kernel) | Work::Resize(kernel) => Some(kernel),
+        Work::Fill(_) | Work::Copy(..) | Work::Update(_) if outputs.iter().all(|ty| ty.len() == 0) => None,
+        Work::Fill(kernel) | Work::Copy(kernel, _) | Work::Update(kernel) | Work::Resize(kernel) => Some(kernel),
         Work::View(offsets) => Some(Box::new(move |inputs, outputs| {
             for (tensor, &offset) in outputs.tensors.iter_mut().zip(&offsets) {
                 let to = tensor.bytes_mut();

@@ -10,6 +10,9 @@ use super::{
 };
 use crate::error::{Result, ensure, invalid, unsupported};
 
+/// What a probe takes for a count that the data decides, such as that of the nonzero elements.
+pub(crate) const LIKELY_COUNT: usize = 1;
+
 /// A node's inputs.
 pub(crate) struct Inputs<'a> {
     slots: &'a [Slot],
@@ -18,7 +21,7 @@ pub(crate) struct Inputs<'a> {
     /// One bit for each input whose elements `prepare` has read; the last bit stands for all later ones too.
     read: Cell<u64>,
     budget: Option<&'a Budget>,
-    /// Set while a model is being described without data: a length to assume for what a file would hold.
+    /// Set in a probe, which has no data: a length to assume for what a file would hold.
     pub probe: Option<usize>,
     /// Whether the kernel will never run, so that `prepare` may stop once it has the types of the outputs.
     pub types_only: bool,
@@ -111,6 +114,14 @@ impl<'a> Inputs<'a> {
         Ok(self.bytes(index))
     }
 
+    /// Calls `prepare` on these inputs with `types_only` set. What it reads counts as read here.
+    pub(crate) fn for_types<T>(&self, prepare: impl FnOnce(&Inputs) -> T) -> T {
+        let inputs = Self { read: self.read.clone(), types_only: true, ..*self };
+        let prepared = prepare(&inputs);
+        self.read.set(inputs.read.get());
+        prepared
+    }
+
     pub(crate) fn was_read(&self, index: usize) -> bool {
         self.has(index) && self.read.get() & (1 << index.min(63)) != 0
     }
@@ -144,12 +155,11 @@ impl<'a> Inputs<'a> {
         to_size(self.int(index)?)
     }
 
-    /// A probe takes sizes that come from the data for small ones that differ from those of other probes.
+    /// A probe guesses the sizes that come from the data.
     pub(crate) fn sizes(&self, index: usize) -> Result<Vec<usize>> {
         let count = self.integer(index)?.len();
-        if let Some(length) = self.probe.filter(|_| self.fixed(index).is_none() && count < 64) {
-            self.read.set(self.read.get() | 1 << index.min(63));
-            return Ok(vec![length % 3 + 1; count]);
+        if self.probe.is_some() && self.fixed(index).is_none() && count < 64 {
+            return Ok(vec![LIKELY_COUNT; count]);
         }
         self.ints(index)?.into_iter().map(to_size).collect()
     }

@@ -24,12 +24,12 @@ pub(crate) use buffer::{Budget, Buffer};
 pub(crate) use context::{Context, Variable};
 pub(crate) use info::describe_shape;
 pub use info::{FrontEndInfo, Quantization, TensorInfo};
-pub(crate) use io::{Inputs, Outputs};
-pub(crate) use operator::{Kernel, Operator, Prepared, Role, Work};
+pub(crate) use io::{Inputs, LIKELY_COUNT, Outputs};
+pub(crate) use operator::{Kernel, Operator, Prepared, Role, Strided, Work};
 pub(crate) use slot::{Place, Slot};
 pub(crate) use subgraph::Closure;
 pub use tensor::{DataType, Element};
-pub(crate) use tensor::{Tensor, TensorType, elements, elements_mut, resolve_axis, to_size, volume};
+pub(crate) use tensor::{MAX_RANK, Tensor, TensorType, elements, elements_mut, resolve_axis, to_size, volume};
 
 use crate::error::{Result, over_limit};
 

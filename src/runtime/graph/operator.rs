@@ -54,9 +54,19 @@ pub(crate) enum Work {
     Resize(Kernel),
     /// Where each output starts within input 0, in bytes.
     View(Vec<usize>),
+    /// As `Fill`, where each output is a strided block of input 0.
+    Copy(Kernel, Vec<Strided>),
     Known(Vec<Tensor>),
     /// Nothing reads the elements.
     Skip,
+}
+
+/// Where the bytes of a block lie in a tensor, in the block's own order.
+#[derive(Clone, Debug)]
+pub(crate) struct Strided {
+    pub start: usize,
+    /// The count and the step of each axis, outermost first. The last is a run of bytes, with a step of 1.
+    pub axes: Vec<(usize, isize)>,
 }
 
 impl Prepared {
@@ -86,7 +96,7 @@ impl Prepared {
     }
 
     /// The shapes depend on the data, so the kernel calls [`Outputs::resize`] for each output.
-    /// `likely` serves only to describe the model, and may be empty.
+    /// `likely` serves only a probe, and may be empty.
     pub(crate) fn resizing(
         likely: Vec<TensorType>,
         kernel: impl FnMut(&Inputs, &mut Outputs) -> Result<()> + Send + 'static,

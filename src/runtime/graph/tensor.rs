@@ -8,7 +8,7 @@ use num_complex::Complex32;
 use super::Buffer;
 use crate::error::{Result, ensure, invalid, over_limit};
 
-const MAX_RANK: usize = 12;
+pub(crate) const MAX_RANK: usize = 12;
 /// Under this, no offset into a tensor overflows on a 32-bit CPU.
 const MAX_TENSOR_BYTES: usize = i32::MAX as usize;
 

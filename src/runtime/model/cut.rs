@@ -6,9 +6,12 @@ use super::ModelOptions;
 use crate::{
     error::{Result, ensure, invalid, nearest},
     runtime::{
+        executor::{
+            Declared, Guess, Probe,
+            sizes::{Analysis, Fact},
+        },
         graph::{Graph, Role, ValueId},
         import::Named,
-        rewrite::{Declared, Probes},
     },
 };
 
@@ -36,10 +39,18 @@ impl Named {
         Declared { dtype: self.dtype, shape: self.shape.clone() }
     }
 
-    /// Fills in what the file does not declare.
-    pub(super) fn learn(&mut self, found: Declared) {
-        self.dtype = found.dtype.or(self.dtype);
-        self.shape = self.shape.take().or(found.shape);
+    /// What a run can count on. Sizes that are not `enforced` may be fed otherwise.
+    pub(super) fn premise(&self, enforced: bool) -> Declared {
+        let kept = |shape: &Vec<Option<usize>>| shape.iter().map(|size| size.filter(|_| enforced)).collect();
+        Declared { dtype: self.dtype, shape: self.shape.as_ref().map(kept) }
+    }
+
+    /// Takes the element type that a value was found to have, and just the sizes that are proven for it. Files state
+    /// sizes too, but exporters often write those of their example input.
+    pub(super) fn learn(&mut self, id: ValueId, probe: &Probe, facts: &[Fact]) {
+        let fact = &facts[id.index()];
+        self.dtype = probe.ty(id).map(|ty| ty.dtype).or(fact.dtype).or(self.dtype);
+        self.shape = fact.stated_shape().or_else(|| Some(vec![None; self.shape.as_ref()?.len()]));
     }
 }
 
@@ -99,11 +110,14 @@ fn describe_fed(graph: &Graph, own: &[Named], fed: Vec<Named>) -> Vec<(Named, bo
     let open = fed.iter().filter(|input| input.dtype.is_none() || input.shape.is_none());
     before.outputs = open.map(|input| input.value).filter(|id| !graph.inputs.contains(id)).collect();
     before.prune(false);
-    let probes = Probes::new(&before, &own.iter().map(Named::declared).collect::<Vec<_>>());
+    let own: Vec<_> = own.iter().map(Named::declared).collect();
+    let (guess, facts) = (Guess::new(&before, &own), Analysis::of_model(&before, &own, None));
     let describe = |mut input: Named| {
         let declared = input.shape.is_some();
         if before.outputs.contains(&input.value) {
-            input.learn(probes.describe(input.value));
+            let own_shape = input.shape.take();
+            input.learn(input.value, &guess.probe, &facts);
+            input.shape = own_shape.or(input.shape);
         }
         (input, declared)
     };

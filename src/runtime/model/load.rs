@@ -13,11 +13,15 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     runtime::{
-        executor::Frame,
+        executor::{
+            Frame, Guess,
+            sizes::{Analysis, Start},
+        },
+        fusion::fuse_front_ends,
         graph::{Context, DataType, Graph, Tensor, TensorInfo, ValueId},
         import::{Format, Imported, Named, Source},
         ops::signal::{AudioSpectrogram, DecodeWav, Mfcc},
-        rewrite::{self, Probes},
+        rewrite,
     },
 };
 
@@ -57,11 +61,15 @@ impl Loading {
         if let Some(original) = original {
             problems.find_refused(&original, &graph, &tensors);
         }
-        let probes = Probes::new(&graph, &inputs.iter().map(Named::declared).collect::<Vec<_>>());
-        problems.find_refused_types(&graph, &probes);
-        outputs.iter_mut().zip(&graph.outputs).for_each(|(output, &id)| output.learn(probes.describe(id)));
+        let Guess { probe, length, .. } = Guess::new(&graph, &Vec::from_iter(inputs.iter().map(Named::declared)));
+        problems.find_refused_types(&graph, &probe);
+        let premises: Vec<_> = inputs.iter().zip(&declared).map(|(input, &enforced)| input.premise(enforced)).collect();
+        let start = Start { first: &variables, initializer: initializer.as_ref() };
+        let facts = Analysis::of_model(&graph, &premises, Some(start));
+        outputs.iter_mut().zip(&graph.outputs).for_each(|(output, &id)| output.learn(id, &probe, &facts));
+        drop(facts);
         let sample_rate = sample_rate.or_else(|| stated_rate(&graph));
-        let front_ends = if options.fuse { rewrite::fuse_front_ends(&mut graph, &probes) } else { Vec::new() };
+        let front_ends = if options.fuse { fuse_front_ends(&mut graph, probe, length) } else { Vec::new() };
 
         let error_kind = problems.other_kind.unwrap_or(ErrorKind::Unsupported);
         let inspection = Inspection {
@@ -113,7 +121,7 @@ impl Loading {
     }
 }
 
-fn info(Named { name, dtype, shape, quantization, .. }: Named) -> TensorInfo {
+pub(super) fn info(Named { name, dtype, shape, quantization, .. }: Named) -> TensorInfo {
     let data_type = dtype.unwrap_or(DataType::F32);
     TensorInfo {
         name,
@@ -156,7 +164,7 @@ fn initialize(graph: Graph, variables: &mut [Option<Tensor>], mut context: Conte
 }
 
 /// The sample rate that an `Mfcc` node has as a constant.
-fn stated_rate(graph: &Graph) -> Option<u32> {
+pub(super) fn stated_rate(graph: &Graph) -> Option<u32> {
     let rated = graph.nodes.iter().filter(|node| node.is::<Mfcc>() || node.is::<AudioSpectrogram>());
     rated.filter_map(|node| graph.tensor(node.input(1))?.ints()).find_map(|rates| u32::try_from(*rates.first()?).ok())
 }

@@ -1,6 +1,7 @@
 //! Loading a model, and running it.
 
 mod cut;
+mod front_end;
 mod inspection;
 mod load;
 mod options;
@@ -10,6 +11,7 @@ mod view;
 
 use std::{fmt, path::Path, sync::Arc};
 
+pub(crate) use front_end::FrontEnd;
 pub use inspection::{Inspection, UnsupportedOperator};
 pub use options::ModelOptions;
 pub use session::{OperatorTime, Session};
@@ -91,7 +93,8 @@ impl Model {
         &self.0.outputs
     }
 
-    /// The signal operators that run as native front ends.
+    /// The signal operators that loading proposes to run as native front ends. A session confirms each for the shapes
+    /// of its inputs, and runs the ordinary kernels where it cannot.
     pub fn front_ends(&self) -> &[FrontEndInfo] {
         &self.0.front_ends
     }

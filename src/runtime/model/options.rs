@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use super::{Inspection, Model, load::Loading};
+use super::{FrontEnd, Inspection, Model, front_end, load::Loading};
 use crate::{
     error::{Error, Result, invalid},
     limits,
@@ -94,9 +94,19 @@ impl ModelOptions {
         Ok(self.parse(bytes, None)?.inspection)
     }
 
-    fn parse(&self, bytes: &[u8], path: Option<&Path>) -> Result<Loading> {
+    /// What `accept` makes of the longest front end of a model file that it takes.
+    pub(crate) fn front_end<T>(&self, path: &Path, accept: &dyn Fn(FrontEnd) -> Result<T>) -> Result<T> {
+        let found = read_file(path).and_then(|bytes| front_end::find(self.source(&bytes, Some(path))?, self, accept));
+        found.map_err(|error| error.within(path.display()))
+    }
+
+    fn source<'a>(&'a self, bytes: &'a [u8], path: Option<&'a Path>) -> Result<Source<'a>> {
         limits::check("the model's size in bytes", bytes.len(), MAX_FILE_BYTES)?;
-        Loading::new(Source { bytes, path, fed: Fed(&self.inputs) }, self)
+        Ok(Source { bytes, path, fed: Fed(&self.inputs) })
+    }
+
+    fn parse(&self, bytes: &[u8], path: Option<&Path>) -> Result<Loading> {
+        Loading::new(self.source(bytes, path)?, self)
     }
 
     fn read<T>(&self, path: &Path, finish: fn(Loading) -> Result<T>) -> Result<T> {

@@ -9,10 +9,10 @@ use super::UnsupportedOperator;
 use crate::{
     error::{Error, ErrorKind},
     runtime::{
+        executor::Probe,
         graph::{Graph, Node, Origin, ValueId},
         import::{Named, Refused},
         ops::{conv::Conv, matmul::MatMul},
-        rewrite::Probes,
     },
 };
 
@@ -64,9 +64,9 @@ impl Problems {
         });
     }
 
-    /// Finds the nodes that have no kernel for the types of their inputs.
-    pub(super) fn find_refused_types(&mut self, graph: &Graph, probes: &Probes) {
-        for (index, error) in probes.all.iter().take(1).flat_map(|probe| &probe.failures) {
+    /// Finds the nodes that have no kernel for the element types of their inputs, which are the same at any size.
+    pub(super) fn find_refused_types(&mut self, graph: &Graph, probe: &Probe) {
+        for (index, error) in &probe.failures {
             let node = &graph.nodes[*index];
             let known = node.is::<Refused>() || node.op.subgraphs().into_iter().any(is_refused);
             if error.kind() == ErrorKind::Unsupported && !known {

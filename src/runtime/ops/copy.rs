@@ -2,7 +2,7 @@
 
 use crate::{
     error::Result,
-    runtime::graph::{Prepared, TensorType, Work, volume},
+    runtime::graph::{Kernel, Prepared, Strided, TensorType, Work, volume},
 };
 
 /// Elements from one index to the next, along each axis of a contiguous tensor.
@@ -86,6 +86,19 @@ impl BlockCopy {
         self.axes.is_empty().then_some(self.from)
     }
 
+    /// What it reads, for a copy that fills the whole of its target.
+    fn source(&self) -> Strided {
+        let mut axes = self.axes.clone();
+        // Planning may have swapped the two innermost loops.
+        if let [.., outer, inner] = &mut axes[..]
+            && outer.to < inner.to
+        {
+            std::mem::swap(outer, inner);
+        }
+        let axes = axes.iter().map(|axis| (axis.count, axis.from)).chain([(self.run, 1)]);
+        Strided { start: self.from, axes: axes.collect() }
+    }
+
     #[inline]
     pub(crate) fn run(&self, source: &[u8], target: &mut [u8]) {
         if self.axes.is_empty() {
@@ -154,10 +167,12 @@ pub(crate) fn blocks_of_input(outputs: Vec<TensorType>, copies: Vec<BlockCopy>) 
     if let Some(offsets) = copies.iter().map(BlockCopy::as_view).collect() {
         return Ok(Prepared { outputs, work: Work::View(offsets), scratch: 0 });
     }
-    Prepared::many(outputs, move |inputs, outputs| {
+    let sources = copies.iter().map(BlockCopy::source).collect();
+    let kernel: Kernel = Box::new(move |inputs, outputs| {
         copies.iter().enumerate().for_each(|(index, copy)| copy.run(inputs.bytes(0), outputs.bytes(index)));
         Ok(())
-    })
+    });
+    Ok(Prepared { outputs, work: Work::Copy(kernel, sources), scratch: 0 })
 }
 
 /// One output, holding a block of input 0 of this `shape`, which has as many elements as the output.

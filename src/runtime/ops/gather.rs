@@ -61,8 +61,33 @@ impl Positions {
     }
 }
 
-/// Input 0 is `[batches, repeats, positions.sizes…, run bytes]`, and each batch has its own positions.
-fn gather(output: TensorType, mut positions: Positions, [batches, repeats, run]: [usize; 3]) -> Result<Prepared> {
+/// The counts and the steps, outermost first, of positions that are evenly spaced rows of evenly spaced positions, to
+/// any depth.
+fn nested_steps(positions: &[i64]) -> Option<Vec<(usize, i64)>> {
+    let (mut axes, mut inner) = (Vec::new(), 1);
+    while inner < positions.len() {
+        let step = positions[inner] - positions[0];
+        let even = positions.iter().zip(&positions[inner..]).take_while(|(at, next)| *next - *at == step).count();
+        let count = even / inner + 1;
+        (count > 1 && (positions.len() / inner).is_multiple_of(count)).then_some(())?;
+        axes.insert(0, (count, step));
+        inner *= count;
+    }
+    Some(axes)
+}
+
+/// Input 0 is `[batches, repeats, positions.sizes…, inner]`, and each batch has its own positions.
+fn gather(output: TensorType, mut positions: Positions, [batches, repeats, inner]: [usize; 3]) -> Result<Prepared> {
+    // Such positions are a strided block, as when a signal is cut into frames.
+    if let (true, 1, Some(&first)) = (positions.fixed, batches, positions.values.first())
+        && let Some(axes) = nested_steps(&positions.values)
+    {
+        let picked = axes.into_iter().map(|(count, step)| (count, step as isize * inner as isize));
+        let each_repeat = (repeats, (volume(&positions.sizes) * inner) as isize);
+        let (shape, strides): (Vec<_>, Vec<_>) = [each_repeat].into_iter().chain(picked).chain([(inner, 1)]).unzip();
+        return block_of_input(output, &shape, Walk { start: first as usize * inner, strides: &strides });
+    }
+    let run = inner * output.dtype.size();
     let block = volume(&positions.sizes) * run;
     Prepared::new(output, move |inputs, outputs| {
         let positions = positions.get(inputs)?;
@@ -96,21 +121,9 @@ moves!(Gather, |self, inputs| {
     ensure!(shared <= axis && input.shape[..shared] == indices.shape[..shared], "{input} and {indices} do not match");
     let output =
         input.with_shape(&[&input.shape[..axis], &indices.shape[shared..], &input.shape[axis + 1..]].concat())?;
-    let (outer, size, inner) = input.around(axis);
+    let (_, size, inner) = input.around(axis);
     let positions = Positions::new(inputs, &[size], indices.len())?;
-    // Evenly spaced rows of evenly spaced indices are a strided block, as when a signal is cut into frames.
-    if let (true, 0, Some(&first)) = (positions.fixed, shared, positions.values.first()) {
-        let (all, columns) = (&positions.values, indices.shape.last().copied().unwrap_or(1));
-        let [down, across] = [columns, 1].map(|next| all.get(next).map_or(0, |next| next - first));
-        let regular =
-            |(n, &at): (usize, &i64)| at == first + (n / columns) as i64 * down + (n % columns) as i64 * across;
-        if all.iter().enumerate().all(regular) {
-            let strides = [size as isize, down as isize, across as isize].map(|step| step * inner as isize);
-            let from = Walk { start: first as usize * inner, strides: &[&strides[..], &[1]].concat() };
-            return block_of_input(output, &[outer, all.len() / columns, columns, inner], from);
-        }
-    }
-    let layout = [volume(&input.shape[..shared]), volume(&input.shape[shared..axis]), inner * input.dtype.size()];
+    let layout = [volume(&input.shape[..shared]), volume(&input.shape[shared..axis]), inner];
     gather(output, positions, layout)
 });
 
@@ -126,7 +139,7 @@ moves!(GatherNd, |self, inputs| {
     ensure!(end <= input.rank() && rows.starts_with(&input.shape[..shared]), "{indices} cannot index {input}");
     let output = input.with_shape(&[rows, &input.shape[end..]].concat())?;
     let positions = Positions::new(inputs, &input.shape[shared..end], volume(rows))?;
-    gather(output, positions, [volume(&input.shape[..shared]), 1, volume(&input.shape[end..]) * input.dtype.size()])
+    gather(output, positions, [volume(&input.shape[..shared]), 1, volume(&input.shape[end..])])
 });
 
 /// Writes into a copy of a tensor, or combines with what is there.

@@ -98,13 +98,16 @@ impl Operator for Patches {
     }
 }
 
+/// What a probe takes for the height and the width of a picture in a file.
+const LIKELY_SIDE: usize = 256;
+
 /// Gives `[height, width, channels]` bytes, with 1 or 3 channels, or the file's own number for 0. Inputs: the file.
 pub(crate) struct DecodeJpeg(pub usize);
 
 impl Operator for DecodeJpeg {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         inputs.of(0, DataType::String)?;
-        let (channels, side) = (self.0, 256 + inputs.probe.unwrap_or(0) % 97);
+        let (channels, side) = (self.0, LIKELY_SIDE);
         let likely = TensorType::new(DataType::U8, &[side, side, if channels == 0 { 3 } else { channels }])?;
         Prepared::resizing(vec![likely], move |inputs, outputs| decode_jpeg(inputs.bytes(0), channels, outputs))
     }

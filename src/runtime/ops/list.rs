@@ -22,6 +22,13 @@ impl Operator for NewList {
 /// Inputs: the list; the shape of an element, with -1 where it is unknown; a count? to grow the list to.
 pub(crate) struct DenseList(pub DataType);
 
+impl DenseList {
+    /// Whether these sizes say anything. A lone -1 also stands for an unknown number of axes.
+    pub(crate) fn states_shape(sizes: &Tensor) -> bool {
+        sizes.ints().is_some_and(|sizes| sizes != [-1])
+    }
+}
+
 impl Operator for DenseList {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         let list = inputs.ty(0)?;
@@ -33,7 +40,12 @@ impl Operator for DenseList {
             ensure!(count == 0 || !sizes.contains(&-1), "a list is read before its elements have a shape");
             let sizes = sizes.into_iter().map(|size| to_size(if size == -1 { 1 } else { size }));
             output = TensorType::new(self.0, &[Ok(count)].into_iter().chain(sizes).collect::<Result<Vec<_>>>()?)?;
-        } else if output == *list {
+        } else if let Some(sizes) = inputs.fixed(1).filter(Self::states_shape).and_then(|sizes| sizes.ints()) {
+            let agrees = |(&stated, &size): (&i64, &usize)| stated < 0 || stated == size as i64;
+            let fits = sizes.len() + 1 == list.rank() && sizes.iter().zip(&list.shape[1..]).all(agrees);
+            ensure!(fits, "a list of shape {:?} cannot hold elements of shape {sizes:?}", list.shape);
+        }
+        if output == *list {
             return Prepared::view(output);
         }
         Prepared::new(output, |inputs, outputs| {

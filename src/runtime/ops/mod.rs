@@ -22,6 +22,7 @@ pub(crate) mod image;
 pub(crate) mod int8;
 pub(crate) mod join;
 pub(crate) mod list;
+pub(crate) mod mask;
 pub(crate) mod matmul;
 pub(crate) mod normalize;
 pub(crate) mod pad;

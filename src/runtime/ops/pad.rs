@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     error::{Result, ensure, over_limit},
-    runtime::graph::{Prepared, TensorType, to_size, volume},
+    runtime::graph::{Inputs, Prepared, TensorType, to_size, volume},
 };
 
 /// What lies outside `a b c d`.
@@ -30,16 +30,24 @@ pub(crate) enum PadMode {
 /// The amounts are a matrix with a row of `[before, after]` per axis, or a vector of all befores, then all afters.
 pub(crate) struct Pad(pub PadMode);
 
-moves!(Pad, |self, inputs| {
-    let (input, flat) = (inputs.ty(0)?, inputs.ints(1)?);
-    let axes = if inputs.has(3) { inputs.axes(3, input.rank())? } else { (0..input.rank()).collect() };
-    ensure!(flat.len() == 2 * axes.len(), "{flat:?} is not two amounts for each of {} axes", axes.len());
-    let mut amounts = vec![(0, 0); input.rank()];
-    let paired = inputs.ty(1)?.rank() == 2;
-    for (index, &axis) in axes.iter().enumerate() {
-        amounts[axis] =
-            if paired { (flat[2 * index], flat[2 * index + 1]) } else { (flat[index], flat[axes.len() + index]) };
+impl Pad {
+    /// Before and after, for each axis of the tensor.
+    pub(crate) fn amounts(inputs: &Inputs) -> Result<Vec<(i64, i64)>> {
+        let (input, flat) = (inputs.ty(0)?, inputs.ints(1)?);
+        let axes = if inputs.has(3) { inputs.axes(3, input.rank())? } else { (0..input.rank()).collect() };
+        ensure!(flat.len() == 2 * axes.len(), "{flat:?} is not two amounts for each of {} axes", axes.len());
+        let mut amounts = vec![(0, 0); input.rank()];
+        let paired = inputs.ty(1)?.rank() == 2;
+        for (index, &axis) in axes.iter().enumerate() {
+            amounts[axis] =
+                if paired { (flat[2 * index], flat[2 * index + 1]) } else { (flat[index], flat[axes.len() + index]) };
+        }
+        Ok(amounts)
     }
+}
+
+moves!(Pad, |self, inputs| {
+    let (input, amounts) = (inputs.ty(0)?, Self::amounts(inputs)?);
     let constant = inputs.has(2) && inputs.ty(2)?.len() > 0;
     ensure!(!constant || inputs.of(2, input.dtype)?.len() == 1, "the padding must be one value");
     let padding = Padder::new(input, &amounts, self.0)?;

@@ -3,7 +3,8 @@
 use crate::{
     error::{Result, ensure},
     runtime::graph::{
-        DataType, Inputs, Operator, Prepared, Tensor, TensorType, Work, elements_mut, numbers::Wide, resolve_axis,
+        DataType, Inputs, LIKELY_COUNT, Operator, Prepared, Tensor, TensorType, Work, elements_mut, numbers::Wide,
+        resolve_axis,
     },
 };
 
@@ -86,7 +87,7 @@ pub(crate) struct NonZero;
 impl Operator for NonZero {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         let input = inputs.real(0)?.clone();
-        let likely = TensorType::new(DataType::I64, &[inputs.probe.unwrap_or(0) % 97, input.rank()])?;
+        let likely = TensorType::new(DataType::I64, &[LIKELY_COUNT, input.rank()])?;
         Prepared::resizing(vec![likely], move |inputs, outputs| {
             let found = || (0..input.len()).filter(|&at| inputs.element::<f64>(0, at) != 0.0);
             let rows = outputs.resize::<i64>(0, DataType::I64, &[found().count(), input.rank()])?;

@@ -11,7 +11,12 @@ use crate::{
 fn generate<W: Wide>(output: TensorType, value: impl Fn(usize) -> W + Send + 'static) -> Result<Prepared> {
     let (dtype, len) = (output.dtype, output.len());
     Prepared::new(output, move |_, outputs| {
-        (0..len).for_each(|index| W::write(dtype, outputs.bytes(0), index, &[value(index)]));
+        let mut piece = [W::default(); 256];
+        for first in (0..len).step_by(piece.len()) {
+            let piece = &mut piece[..(len - first).min(256)];
+            piece.iter_mut().zip(first..).for_each(|(slot, index)| *slot = value(index));
+            W::write(dtype, outputs.bytes(0), first, piece);
+        }
         Ok(())
     })
 }

@@ -1,13 +1,11 @@
 //! Operators that read audio or run on the native front end.
 
-use std::sync::Arc;
-
 use super::cache::Cache;
 use crate::{
     error::{Result, ensure, invalid},
-    runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType, Work, volume},
+    runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType},
     signal::{
-        Plan, Stage, Wav,
+        Plan, Wav,
         tensorflow::{self, MfccOptions},
     },
 };
@@ -82,20 +80,16 @@ impl AudioSpectrogram {
     pub(crate) fn fft_length(&self) -> usize {
         self.window.next_power_of_two()
     }
+
+    /// The values that it gives for a frame.
+    pub(crate) fn width(&self) -> usize {
+        self.then.map_or(self.fft_length() / 2 + 1, |mfcc| mfcc.dct_coefficient_count)
+    }
 }
 
 /// The options at the sample rate of input 1.
 fn at_rate(options: MfccOptions, inputs: &Inputs) -> Result<MfccOptions> {
     Ok(MfccOptions { sample_rate: inputs.float(1)?, ..options })
-}
-
-/// A probe cannot know a rate that comes from a WAV file, and needs no kernel.
-fn awaits_rate(inputs: &Inputs) -> bool {
-    inputs.probe.is_some() && inputs.has(1) && inputs.fixed(1).is_none()
-}
-
-fn type_only(output: TensorType) -> Result<Prepared> {
-    Ok(Prepared { outputs: vec![output], work: Work::Skip, scratch: 0 })
 }
 
 impl Operator for AudioSpectrogram {
@@ -104,10 +98,9 @@ impl Operator for AudioSpectrogram {
         let &[samples, channels] = &input.shape[..] else { return Err(invalid!("{input} is not [samples, channels]")) };
         let (frames, bins) =
             (samples.checked_sub(self.window).map_or(0, |spare| spare / self.stride + 1), self.fft_length() / 2 + 1);
-        let output =
-            input.with_shape(&[channels, frames, self.then.map_or(bins, |mfcc| mfcc.dct_coefficient_count)])?;
-        if awaits_rate(inputs) {
-            return type_only(output);
+        let output = input.with_shape(&[channels, frames, self.width()])?;
+        if inputs.types_only {
+            return Prepared::type_only(output);
         }
         let plan = self.plans.get(self.then.map(|mfcc| at_rate(mfcc, inputs)).transpose()?, |mfcc| {
             let mut stages = tensorflow::audio_spectrogram(self.window, self.stride, self.squared)?;
@@ -147,8 +140,8 @@ impl Operator for Mfcc {
         let input = inputs.f32(0)?;
         ensure!(input.rank() == 3, "{input} is not [channels, frames, bins]");
         let output = input.resized(2, self.options.dct_coefficient_count)?;
-        if awaits_rate(inputs) {
-            return type_only(output);
+        if inputs.types_only {
+            return Prepared::type_only(output);
         }
         let key = (at_rate(self.options, inputs)?, input.shape[2]);
         let plan =
@@ -157,74 +150,5 @@ impl Operator for Mfcc {
         Prepared::new(output, move |inputs, outputs| {
             plan.run(inputs.get::<f32>(0), outputs.get(0), &mut workspace).map(drop)
         })
-    }
-}
-
-/// Framing, window, FFT and what follows them, in one pass.
-///
-/// Inputs: the signals, the shape that their frames had in the graph, and the shape of the output.
-pub(crate) struct FrontEnd {
-    plan: Arc<Plan>,
-    cut: FrameCut,
-}
-
-/// How frames are cut from signals that lie one after another.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct FrameCut {
-    /// How many first axes of the frames tell the signals apart.
-    pub batch_axes: usize,
-    /// Where the first frame starts in its signal.
-    pub offset: usize,
-    pub length: usize,
-    pub hop: usize,
-}
-
-impl FrameCut {
-    /// The number of signals, and of frames in each, in a tensor of frames.
-    pub(crate) fn counts(&self, frames: &[usize]) -> Option<(usize, usize)> {
-        let (batch, rest) = frames.split_last()?.1.split_at_checked(self.batch_axes)?;
-        Some((volume(batch), volume(rest)))
-    }
-}
-
-impl FrontEnd {
-    pub(crate) fn new(cut: FrameCut, stages: &[Stage]) -> Result<Self> {
-        Ok(Self { plan: Arc::new(Plan::new(stages)?), cut })
-    }
-}
-
-impl Operator for FrontEnd {
-    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        let (input, plan, FrameCut { offset, length, hop, .. }) = (inputs.f32(0)?, self.plan.clone(), self.cut);
-        let dtype = if plan.is_complex() { DataType::Complex64 } else { DataType::F32 };
-        let output = TensorType::new(dtype, &inputs.sizes(2)?)?;
-        let misfit =
-            || invalid!("the fused front end does not fit an input of {input}; load the model with fusing off");
-        let (signals, frames) = self.cut.counts(&inputs.sizes(1)?).ok_or_else(misfit)?;
-        let (samples, used) =
-            (input.len() / signals.max(1), frames.saturating_sub(1).saturating_mul(hop).saturating_add(length));
-        if output.len() != volume(&[signals, frames, plan.bins()])
-            || (output.len() > 0 && used > samples.saturating_sub(offset))
-        {
-            return Err(misfit());
-        }
-        let mut workspace = plan.workspace();
-        Prepared::new(output, move |inputs, outputs| {
-            let to = outputs.get::<f32>(0);
-            let each = to.len() / signals;
-            for (from, to) in inputs.get::<f32>(0).chunks_exact(samples).zip(to.chunks_exact_mut(each)) {
-                plan.run(&from[offset..][..used], to, &mut workspace)?;
-            }
-            Ok(())
-        })
-    }
-}
-
-/// An operator whose outputs are needed for their shapes alone, because a [`FrontEnd`] has taken over its work.
-pub(crate) struct ShapesOnly(pub Arc<dyn Operator>);
-
-impl Operator for ShapesOnly {
-    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
-        Ok(Prepared { outputs: self.0.prepare(inputs)?.outputs, work: Work::Skip, scratch: 0 })
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     error::{Result, ensure},
-    runtime::graph::{Inputs, TensorType, to_size, volume},
+    runtime::graph::{Inputs, Operator, Prepared, TensorType, to_size, volume},
 };
 
 /// How far the windows reach past the edges.
@@ -96,6 +96,39 @@ impl Sliding {
     }
 }
 
+/// The zeros that a convolution would read around its input, so that it can go without padding. Inputs: floats.
+#[derive(Clone, PartialEq)]
+pub(crate) struct PadForWindows {
+    pub kernel: Vec<usize>,
+    pub sliding: Sliding,
+}
+
+impl PadForWindows {
+    pub(crate) fn does_nothing(&self) -> bool {
+        match &self.sliding.padding {
+            Padding::Explicit(amounts) => amounts.iter().all(|&amount| amount == (0, 0)),
+            padding => *padding == Padding::Valid,
+        }
+    }
+
+    /// Before and after, for each axis of the input.
+    pub(crate) fn amounts(&self, input: &TensorType) -> Result<Vec<(i64, i64)>> {
+        let spatial = self.sliding.spans(input, &self.kernel)?.into_iter().map(|span| (span.before, span.after));
+        Ok([(0, 0)].into_iter().chain(spatial).chain([(0, 0)]).collect())
+    }
+}
+
+impl Operator for PadForWindows {
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let input = inputs.f32(0)?;
+        let padder = Padder::new(input, &self.amounts(input)?, PadMode::Constant)?;
+        Prepared::new(padder.output.clone(), move |inputs, outputs| {
+            padder.run(inputs.bytes(0), &0f32.to_ne_bytes(), outputs.bytes(0));
+            Ok(())
+        })
+    }
+}
+
 /// Where each window lies, in elements of the padded input.
 pub(crate) struct Windows {
     pub spans: Vec<Span>,
@@ -126,8 +159,7 @@ impl Windows {
         inputs.afford::<u32>(volume(&shape).saturating_add(volume(kernel)))?;
         let table = |shape: &[usize], steps: Vec<usize>| {
             let mut offsets = Vec::new();
-            // A probe is after the shapes alone.
-            if inputs.probe.is_none() || inputs.fixed(0).is_some() || shape == kernel {
+            if !inputs.types_only || shape == kernel {
                 let offset = |index: &[usize]| index.iter().zip(&steps).map(|(at, step)| at * step).sum::<usize>();
                 for_each_index(shape, &mut |index| offsets.push(offset(index) as u32));
             }

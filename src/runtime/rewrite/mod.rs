@@ -1,17 +1,22 @@
-//! Turns a graph into one that gives the same with less work.
+//! Turns a graph into one that gives the same with less work. No rule knows the size of an input, so each holds for all.
 
 mod editor;
-mod fusion;
 mod layers;
-mod probes;
+mod masks;
 mod simplify;
 mod transposes;
 
 use editor::{Editor, Rule};
-pub(crate) use fusion::fuse_front_ends;
-pub(crate) use probes::{Declared, Probes};
 
 use crate::runtime::graph::{Context, Graph};
+
+/// Folds constants, and keeps every other value as it is.
+pub(crate) fn fold_constants(graph: Graph, context: &mut Context) -> Graph {
+    let mut editor = Editor::new(graph, context, false);
+    editor.pass(&[simplify::fold, simplify::take_branch]);
+    editor.pass(&[simplify::fold, simplify::optimize_subgraphs]);
+    editor.graph
+}
 
 /// Folds constants and drops what does nothing. With `fuse`, also merges layers and cancels transposes.
 pub(crate) fn optimize(graph: Graph, fuse: bool, context: &mut Context) -> Graph {
@@ -22,7 +27,14 @@ pub(crate) fn optimize(graph: Graph, fuse: bool, context: &mut Context) -> Graph
             break;
         }
     }
-    let fusing: &[Rule] = &[simplify::fold, layers::cheapen, transposes::sink, layers::absorb, layers::absorb_pooling];
+    let fusing: &[Rule] = &[
+        simplify::fold,
+        layers::cheapen,
+        masks::length_mask,
+        transposes::sink,
+        layers::absorb,
+        layers::absorb_pooling,
+    ];
     for _ in 0..4 {
         if !(fuse && editor.pass(fusing)) {
             break;

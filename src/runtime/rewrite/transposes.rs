@@ -1,6 +1,6 @@
 //! Moves transposes down the graph until they meet and cancel, so that a channels-first model runs channels-last.
 
-use super::Editor;
+use super::{Editor, Rule};
 use crate::runtime::{
     graph::{Node, Tensor, ValueId, resolve_axis},
     ops::{
@@ -73,64 +73,98 @@ fn without(order: &[usize], gone: &[usize]) -> Vec<usize> {
     order.iter().filter(|axis| !gone.contains(axis)).map(|&axis| kept_before(axis)).collect()
 }
 
+/// Moves the transpose before a node to after it.
 pub(super) fn sink(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
-    if let Some(second) = order_of(editor, node) {
-        let first = transposed(editor, node.input(0)).filter(|(_, first)| first.len() == second.len());
-        let Some((source, first)) = first else { return second.is_sorted().then(|| vec![node.input(0)]) };
-        return Some(vec![transpose(editor, source, &second.iter().map(|&axis| first[axis]).collect::<Vec<_>>())]);
-    }
-    if node.is::<MatMul>() {
-        return swap_factors(editor, node);
-    }
-    let operands = match () {
-        () if node.is::<Binary>() => 2,
-        () if node.is::<Concat>() => node.inputs.len().checked_sub(1)?,
-        () => 1,
+    let rules: [Rule; 4] = [merge, swap_factors, past_operands, past_axes];
+    rules.iter().find_map(|rule| rule(editor, node))
+}
+
+/// Two transposes are one, or none.
+fn merge(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
+    let second = order_of(editor, node)?;
+    let first = transposed(editor, node.input(0)).filter(|(_, first)| first.len() == second.len());
+    let Some((source, first)) = first else { return second.is_sorted().then(|| vec![node.input(0)]) };
+    let both: Vec<_> = second.iter().map(|&axis| first[axis]).collect();
+    Some(vec![transpose(editor, source, &both)])
+}
+
+/// The node again with other inputs, and with each output transposed.
+fn then_transposed(editor: &mut Editor, node: &Node, inputs: &[ValueId], order: &[usize]) -> Vec<ValueId> {
+    editor.again(node, inputs).into_iter().map(|output| transpose(editor, output, order)).collect()
+}
+
+/// Arithmetic and joins, if each operand is transposed alike or is a constant.
+fn past_operands(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
+    let (operands, axis) = match node.is::<Concat>() {
+        true => node.inputs.split_last().map(|(&axis, parts)| (parts, Some(axis)))?,
+        false => (node.inputs.get(..2).filter(|_| node.is::<Binary>())?, None),
     };
-    let (source, mut order) = node.inputs.iter().take(operands).find_map(|&id| transposed(editor, id))?;
-    let (mut inputs, rank) = (node.inputs.clone(), order.len());
-    inputs.resize(inputs.len().max(if node.is::<Pad>() || node.is::<Slice>() { 4 } else { operands }), ValueId::NONE);
-    for id in &mut inputs[..operands] {
-        // Only broadcasting lets a constant have fewer axes.
-        editor
-            .graph
-            .tensor(*id)
-            .is_none_or(|constant| node.is::<Binary>() || constant.ty.rank() == rank)
-            .then_some(())?;
-        *id = untransposed(editor, *id, &order)?;
+    let (_, order) = operands.iter().find_map(|&id| transposed(editor, id))?;
+    // Only broadcasting lets a constant have fewer axes.
+    let has_all_axes = |&id: &ValueId| editor.graph.tensor(id).is_none_or(|constant| constant.ty.rank() == order.len());
+    (axis.is_none() || operands.iter().all(has_all_axes)).then_some(())?;
+    let mut inputs: Vec<_> = operands.iter().map(|&id| untransposed(editor, id, &order)).collect::<Option<_>>()?;
+    if let Some(axis) = axis {
+        inputs.push(moved_axes(editor, axis, &order)?);
     }
-    if node.is::<ShapeOf>() {
-        let (shape, order) = (editor.again(node, &[source])[0], list(editor, order));
-        return Some(vec![editor.add(Gather::default(), &[shape, order])]);
-    } else if let Some(&Softmax { axis, log }) = node.op() {
-        let axis = order[resolve_axis(axis, rank).ok()?];
-        // It is fastest along the last axis.
-        let output = (axis + 1 == rank).then(|| editor.add(Softmax { axis: -1, log }, &[source]))?;
-        return Some(vec![transpose(editor, output, &order)]);
-    } else if let Some(reduce) = node.op::<Reduce>() {
-        let gone: Vec<_> = resolve(editor, node.input(1), rank)?.into_iter().map(|axis| order[axis]).collect();
-        inputs[1] = list(editor, gone.iter().copied());
-        if !reduce.keep_axes {
-            order = without(&order, &gone);
-        }
-    } else if node.op::<Gather>().is_some_and(|gather| gather.batch_axes == 0) {
-        let axis = order[*resolve(editor, node.input(2), rank)?.first()?];
-        inputs[2] = editor.graph.int(axis as i64);
-        match editor.graph.tensor(node.input(1))?.ty.rank() {
-            0 => order = without(&order, &[axis]),
-            1 => {}
-            _ => return None,
-        }
-    } else if node.is::<Concat>() || node.is::<Split>() {
-        inputs[operands] = moved_axes(editor, node.input(operands), &order)?;
-    } else if node.is::<Pad>() && inputs[3] == ValueId::NONE {
-        inputs[3] = list(editor, order.iter().copied());
-    } else if node.is::<Pad>() || node.is::<Slice>() {
-        inputs[3] = moved_axes(editor, inputs[3], &order)?;
-    } else if !(node.is::<Unary>() || node.is::<Binary>() || node.is::<Cast>()) {
-        return None;
-    }
-    Some(editor.again(node, &inputs).into_iter().map(|output| transpose(editor, output, &order)).collect())
+    Some(then_transposed(editor, node, &inputs, &order))
+}
+
+/// Operators on one tensor, which are told where their axes lay before.
+fn past_axes(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
+    let (source, order) = transposed(editor, node.input(0))?;
+    let [first, second, third, fourth] = [1, 2, 3, 4].map(|index| node.input(index));
+    let inputs = if node.is::<Unary>() || node.is::<Cast>() {
+        vec![source]
+    } else if node.is::<Split>() {
+        let (axis, sizes) = (first, second);
+        vec![source, moved_axes(editor, axis, &order)?, sizes]
+    } else if node.is::<Slice>() {
+        let (begins, ends, axes, steps) = (first, second, third, fourth);
+        vec![source, begins, ends, moved_axes(editor, axes, &order)?, steps]
+    } else if node.is::<Pad>() {
+        let (amounts, constant, axes) = (first, second, third);
+        let axes = if axes == ValueId::NONE { list(editor, order.clone()) } else { moved_axes(editor, axes, &order)? };
+        vec![source, amounts, constant, axes]
+    } else {
+        let rules = [past_shape, past_softmax, past_reduction, past_gather];
+        return rules.iter().find_map(|rule| rule(editor, node, source, &order));
+    };
+    Some(then_transposed(editor, node, &inputs, &order))
+}
+
+fn past_shape(editor: &mut Editor, node: &Node, source: ValueId, order: &[usize]) -> Option<Vec<ValueId>> {
+    node.op::<ShapeOf>()?;
+    let (shape, order) = (editor.again(node, &[source])[0], list(editor, order.iter().copied()));
+    Some(vec![editor.add(Gather::default(), &[shape, order])])
+}
+
+/// Only to the last axis, along which it is fastest.
+fn past_softmax(editor: &mut Editor, node: &Node, source: ValueId, order: &[usize]) -> Option<Vec<ValueId>> {
+    let &Softmax { axis, log } = node.op()?;
+    let is_last = order[resolve_axis(axis, order.len()).ok()?] + 1 == order.len();
+    let output = is_last.then(|| editor.add(Softmax { axis: -1, log }, &[source]))?;
+    Some(vec![transpose(editor, output, order)])
+}
+
+fn past_reduction(editor: &mut Editor, node: &Node, source: ValueId, order: &[usize]) -> Option<Vec<ValueId>> {
+    let &Reduce { keep_axes, .. } = node.op()?;
+    let reduced: Vec<_> = resolve(editor, node.input(1), order.len())?.into_iter().map(|axis| order[axis]).collect();
+    let inputs = [source, list(editor, reduced.iter().copied())];
+    Some(then_transposed(editor, node, &inputs, &without(order, if keep_axes { &[] } else { &reduced })))
+}
+
+/// For one index, which drops its axis, or for a vector of them.
+fn past_gather(editor: &mut Editor, node: &Node, source: ValueId, order: &[usize]) -> Option<Vec<ValueId>> {
+    node.op::<Gather>().filter(|gather| gather.batch_axes == 0)?;
+    let (indices, axis) = (node.input(1), order[*resolve(editor, node.input(2), order.len())?.first()?]);
+    let gone = match editor.graph.tensor(indices)?.ty.rank() {
+        0 => vec![axis],
+        1 => Vec::new(),
+        _ => return None,
+    };
+    let inputs = [source, indices, editor.graph.int(axis as i64)];
+    Some(then_transposed(editor, node, &inputs, &without(order, &gone)))
 }
 
 /// `W × xᵀ` is `(x × Wᵀ)ᵀ`, which has the constant on the side that is packed.

@@ -80,10 +80,6 @@ impl Plan {
         self.output.bins
     }
 
-    pub(crate) fn is_complex(&self) -> bool {
-        self.output.is_complex()
-    }
-
     /// Input rows for each output row.
     pub(crate) fn pace(&self) -> f64 {
         self.passes.iter().map(|pass| pass.chain.pace()).product()

@@ -3,6 +3,8 @@
 pub(crate) mod argument;
 pub mod calls;
 pub(crate) mod declare;
+#[cfg(feature = "executor")]
+mod from_stages;
 mod lowering;
 mod presets;
 mod slips;
@@ -14,6 +16,8 @@ use std::{fmt, path::Path, sync::Arc};
 pub(crate) use argument::{Argument, Declared, Members};
 use declare::Call;
 pub(crate) use declare::{arguments, calls, choices, key};
+#[cfg(feature = "executor")]
+pub(crate) use from_stages::{frame_calls, stft_calls};
 pub(crate) use lowering::Lowering;
 use serde_json::Value;
 

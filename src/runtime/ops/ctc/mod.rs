@@ -7,7 +7,7 @@ use beam::BeamSearch;
 use crate::{
     error::{Result, ensure, invalid},
     limits,
-    runtime::graph::{DataType, Inputs, Operator, Outputs, Prepared, TensorType, resolve_axis},
+    runtime::graph::{DataType, Inputs, LIKELY_COUNT, Operator, Outputs, Prepared, TensorType, resolve_axis},
 };
 
 const MAX_BEAM_WIDTH: usize = 10_000;
@@ -42,7 +42,7 @@ impl Operator for CtcDecoder {
         ensure!(inputs.integer(1)?.len() == batch, "it needs one length for each of {batch} batch entries");
         ensure!((1..=beam_width.unwrap_or(1)).contains(&paths), "{paths} paths do not fit the beam");
         limits::check("the beam width", beam_width.unwrap_or(1), MAX_BEAM_WIDTH)?;
-        let (blank, count) = (resolve_axis(blank, classes)?, steps % 97);
+        let (blank, count) = (resolve_axis(blank, classes)?, LIKELY_COUNT);
         let shapes: [&[usize]; 3] = [&[count, 2], &[count], &[2]];
         let sparse =
             shapes.into_iter().flat_map(|shape| (0..paths).map(move |_| TensorType::new(DataType::I64, shape)));

@@ -12,10 +12,10 @@ use crate::{
 };
 
 /// The label that stands for any number of axes.
-pub(super) const ELLIPSIS: u8 = b'.';
+pub(crate) const ELLIPSIS: u8 = b'.';
 
 /// Puts axes in another order, and takes the diagonal of those that have one label. Inputs: a tensor.
-pub(super) struct Arrange {
+pub(crate) struct Arrange {
     pub from: Vec<u8>,
     /// Every letter of `from`, once.
     pub to: Vec<u8>,
@@ -64,7 +64,7 @@ impl Operator for Surplus {
 }
 
 /// A factor as `[batch…, free, summed]`. Inputs: it, and the shape? of a factor to broadcast its summed axes to.
-pub(super) struct AsMatrices {
+pub(crate) struct AsMatrices {
     pub free: usize,
     pub summed: usize,
 }
@@ -86,7 +86,7 @@ moves!(AsMatrices, |self, inputs| {
 });
 
 /// A product with the free axes of both factors apart again. Inputs: it, and the factors' shapes.
-pub(super) struct FromMatrices {
+pub(crate) struct FromMatrices {
     pub free: [usize; 2],
     pub summed: usize,
 }

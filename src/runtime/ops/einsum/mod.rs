@@ -2,7 +2,8 @@
 
 mod axes;
 
-use axes::{Arrange, AsMatrices, ELLIPSIS, FromMatrices, Surplus};
+use axes::Surplus;
+pub(crate) use axes::{Arrange, AsMatrices, ELLIPSIS, FromMatrices};
 
 use super::{
     matmul::MatMul,

@@ -24,6 +24,10 @@ pub(crate) struct HybridLayer {
 }
 
 impl HybridLayer {
+    pub(crate) fn sliding(&self) -> Option<&Sliding> {
+        self.layer.sliding.as_ref()
+    }
+
     /// It is dense without `sliding`.
     pub(crate) fn new(sliding: Option<Sliding>, asymmetric: bool) -> Self {
         Self { dense: sliding.is_none(), layer: Layer::new(sliding), asymmetric }

@@ -31,6 +31,10 @@ pub(crate) struct Narrowing {
 }
 
 impl IntegerLayer {
+    pub(crate) fn sliding(&self) -> Option<&Sliding> {
+        self.layer.sliding.as_ref()
+    }
+
     /// It is dense without `sliding`, and gives `I32` sums without `narrowing`.
     pub(crate) fn new(sliding: Option<Sliding>, narrowing: Option<Narrowing>) -> Self {
         Self { layer: Layer::new(sliding), narrowing }

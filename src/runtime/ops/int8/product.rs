@@ -123,7 +123,7 @@ impl Cut {
 /// Input 1 is the weights, `[outputs, kernel…, channels of a group]`, and input 2 their zero points?.
 pub(super) struct Layer {
     /// `None` for a dense layer.
-    sliding: Option<Sliding>,
+    pub sliding: Option<Sliding>,
     engine: Engine,
     packed: Cache<(Tensor, Vec<f64>, Cut), Packed>,
 }

@@ -1,5 +1,9 @@
 //! A front end in plain words.
 
+use super::{
+    propose::Proposal,
+    stages::{Native, Spectrum},
+};
 use crate::{
     runtime::{graph::FrontEndInfo, ops::signal::AudioSpectrogram},
     signal::{Map, Stage, design::window::Taper},
@@ -35,13 +39,9 @@ fn name_window(weights: &[f32]) -> String {
     "custom".into()
 }
 
-pub(super) fn describe(
-    node: &str,
-    window: &[f32],
-    hop_length: usize,
-    fft_length: usize,
-    stages: &[Stage],
-) -> FrontEndInfo {
+pub(super) fn describe(node: &str, proposal: &Proposal) -> FrontEndInfo {
+    let Native { spectrum: Spectrum { window, fft_length, .. }, stages, .. } = &proposal.native;
+    let (hop_length, fft_length) = (proposal.hop, *fft_length);
     let (mut steps, mut mel_bands, mut logarithmic) = (Vec::<String>::new(), None, false);
     for stage in stages {
         let words = match stage {

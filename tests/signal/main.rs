@@ -15,6 +15,7 @@ mod released;
 mod resampling;
 mod streams;
 mod verify;
+mod writing;
 
 use std::{
     fmt::Debug,

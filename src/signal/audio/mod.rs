@@ -6,12 +6,14 @@ mod compressed;
 mod edit_list;
 mod reader;
 mod wav;
+mod writer;
 
 use std::{io::Cursor, path::Path};
 
 pub use reader::AudioReader;
 #[cfg(feature = "executor")]
 pub(crate) use wav::Wav;
+pub use writer::{WavFormat, WavWriter};
 
 use crate::{
     error::Result,
@@ -71,6 +73,10 @@ impl Audio {
 
     /// A 16-bit mono WAV file. Samples outside [-1, 1) are clipped.
     pub fn to_wav_bytes(&self) -> Result<Vec<u8>> {
-        wav::encode(&self.samples, self.sample_rate)
+        let mut file = Cursor::new(Vec::new());
+        let mut writer = WavWriter::new(&mut file, self.sample_rate, WavFormat::Int16)?;
+        writer.write(&self.samples)?;
+        writer.finish()?;
+        Ok(file.into_inner())
     }
 }

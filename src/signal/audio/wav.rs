@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom, Take};
 
 use audio_codec_algorithms::{decode_alaw, decode_ulaw};
-use waveadapter::{SampleFormat, WavError, WavParams, WavSpec, WavWriter, header::read_wav_header};
+use waveadapter::{SampleFormat, WavError, WavParams, header::read_wav_header};
 
 use super::reader::Decoder;
 use crate::{
@@ -214,15 +214,4 @@ impl<'a> Wav<'a> {
     pub(crate) fn read_interleaved(&self, out: &mut [f32]) {
         self.encoding.decode(&self.audio[..self.frames() * self.encoding.frame_bytes()], out);
     }
-}
-
-pub(super) fn encode(samples: &[f32], sample_rate: u32) -> Result<Vec<u8>> {
-    let pcm: Vec<u8> = samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes()).collect();
-    let write = || {
-        let mut writer =
-            WavWriter::new(Cursor::new(Vec::new()), WavSpec::new(1, sample_rate as usize, SampleFormat::I16))?;
-        writer.write_raw_interleaved(&pcm)?;
-        writer.finalize()
-    };
-    write().map(Cursor::into_inner).map_err(|error| invalid!("cannot write a WAV file: {error}"))
 }

@@ -1,6 +1,6 @@
 //! Stages that take a statistic of the whole clip. They run in place, once all its rows are known.
 
-use super::{ClipStage, Map, rows::apply_maps};
+use super::{ClipStage, Deviation, Map, Summary, rows::apply_maps};
 use crate::simd::{Isa, SimdBase, SimdFloat, SimdMask, Vector, dispatch};
 
 /// Values that go through every map before the next ones are read.
@@ -41,7 +41,7 @@ impl ClipOp {
                 }
             }
             ClipStage::SubtractBinMeans => standardize(values, None, &mut sums[..2 * width]),
-            ClipStage::Standardize(epsilon) => standardize(values, Some(epsilon), &mut sums[..2 * width]),
+            ClipStage::Standardize(deviation) => standardize(values, Some(deviation), &mut sums[..2 * width]),
         };
         for chunk in values.chunks_mut(CHUNK) {
             apply_maps(own, chunk);
@@ -70,28 +70,50 @@ fn largest<S: Isa>(simd: S, values: &[f32], sign: f32) -> f32 {
     rest.iter().fold(most[0].max(most[1]).reduce_max(), |most, value| most.max(value * sign))
 }
 
-/// Centres each bin, and divides it by its deviation plus `epsilon` if there is one. No maps are left to do.
-fn standardize(values: &mut [f32], epsilon: Option<f32>, sums: &mut [f64]) -> &'static [Map] {
+/// The mean of each bin, and its deviation if that is wanted or else 1. `sums` holds two numbers for each bin.
+fn moments<'a>(values: &[f32], deviation: Option<Deviation>, sums: &'a mut [f64]) -> (&'a [f64], &'a mut [f64]) {
     sums.fill(0.0);
-    let (means, scales) = sums.split_at_mut(sums.len() / 2);
+    let (means, spreads) = sums.split_at_mut(sums.len() / 2);
     let (width, rows) = (means.len(), (values.len() / means.len()) as f64);
     for row in values.chunks_exact(width) {
         means.iter_mut().zip(row).for_each(|(sum, value)| *sum += f64::from(*value));
     }
     means.iter_mut().for_each(|mean| *mean /= rows);
-    if epsilon.is_some() {
-        for row in values.chunks_exact(width) {
-            let deviations = row.iter().zip(&*means).map(|(value, mean)| f64::from(*value) - mean);
-            scales.iter_mut().zip(deviations).for_each(|(sum, deviation)| *sum += deviation * deviation);
-        }
+    let Some(Deviation { ddof, inner, outer }) = deviation else {
+        spreads.fill(1.0);
+        return (means, spreads);
+    };
+    for row in values.chunks_exact(width) {
+        let deviations = row.iter().zip(&*means).map(|(value, mean)| f64::from(*value) - mean);
+        spreads.iter_mut().zip(deviations).for_each(|(sum, deviation)| *sum += deviation * deviation);
     }
-    for scale in scales.iter_mut() {
-        *scale = epsilon.map_or(1.0, |epsilon| ((*scale / rows).sqrt() + f64::from(epsilon)).recip());
+    for spread in spreads.iter_mut() {
+        let variance = *spread / (rows - ddof).max(0.0);
+        *spread = (variance + f64::from(inner)).sqrt() + f64::from(outer);
     }
-    for row in values.chunks_exact_mut(width) {
-        for ((value, mean), scale) in row.iter_mut().zip(&*means).zip(&*scales) {
+    (means, spreads)
+}
+
+/// Centres each bin, and divides it by its deviation if there is one. No maps are left to do.
+fn standardize(values: &mut [f32], deviation: Option<Deviation>, sums: &mut [f64]) -> &'static [Map] {
+    let (means, scales) = moments(values, deviation, sums);
+    scales.iter_mut().for_each(|spread| *spread = spread.recip());
+    for row in values.chunks_exact_mut(means.len()) {
+        for ((value, mean), scale) in row.iter_mut().zip(means).zip(&*scales) {
             *value = ((f64::from(*value) - mean) * scale) as f32;
         }
     }
     &[]
+}
+
+impl Summary {
+    /// Writes one row. `sums` holds two numbers for each of its values.
+    pub(crate) fn run(self, values: &[f32], out: &mut [f32], sums: &mut [f64]) {
+        let sums = &mut sums[..2 * out.len()];
+        let statistics = match self {
+            Self::Mean => moments(values, None, sums).0,
+            Self::Deviation(deviation) => moments(values, Some(deviation), sums).1,
+        };
+        out.iter_mut().zip(statistics).for_each(|(slot, statistic)| *slot = *statistic as f32);
+    }
 }

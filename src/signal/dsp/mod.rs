@@ -1,5 +1,6 @@
 //! Signal processing stages, the tables that define them, and the kernels that compute them.
 
+mod branches;
 pub(crate) mod clip;
 pub(crate) mod design;
 mod framing;
@@ -10,6 +11,7 @@ mod stage;
 pub(crate) mod steps;
 pub(crate) mod tensorflow;
 
+pub(crate) use branches::{Branches, Length, Resampled, Rounding};
 pub use shape::FeatureKind;
 pub(crate) use shape::Shape;
 pub(crate) use stage::*;

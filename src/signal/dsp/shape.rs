@@ -1,6 +1,6 @@
 //! What a row holds after each stage, and which stages may follow it.
 
-use super::{Map, Matrix, Stage, Stft};
+use super::{Map, Matrix, Reframe, Stage, Stft, Summary};
 use crate::{
     error::{Result, ensure, unsupported},
     limits,
@@ -74,13 +74,23 @@ impl Shape {
             Stage::AppendEnergy => with_bins(self.bins + 1),
             Stage::PadOrTrim(rows) => self.padded(*rows),
             Stage::Resize(resize) => self.padded(resize.shortest.max(resize.margin).max(resize.longest.unwrap_or(0))),
-            Stage::Map(Map::Scale(_)) | Stage::Conjugate(_) => Ok(self),
+            Stage::Map(Map::Scale(_)) | Stage::Conjugate(_) | Stage::Summary(Summary::Mean) => Ok(self),
+            Stage::Reframe(Reframe { framing, multiple_of, .. }) => {
+                self.padded(framing.before.max(framing.after).unsigned_abs().max(*multiple_of).max(framing.length))?;
+                if framing.length == 1 { Ok(self) } else { with_bins(self.bins * framing.length) }
+            }
+            Stage::Branches(branches) => branches.shape(self),
+            Stage::ComplexMatrix(complex) => with_bins(complex.centres.len()),
             _ if self.is_complex() => {
                 Err(unsupported!("it cannot run on complex values; put an \"abs\" or \"real\" step before it"))
             }
-            Stage::Resample(_) => self.need_samples().map(|()| self),
+            Stage::Resample(_) | Stage::Interpolate(_) => self.need_samples().map(|()| self),
             _ => Ok(self),
         }
+    }
+
+    pub(crate) fn after_all(self, stages: &[Stage]) -> Result<Self> {
+        stages.iter().try_fold(self, Self::after)
     }
 
     fn padded(self, rows: usize) -> Result<Self> {

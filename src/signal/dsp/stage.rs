@@ -1,5 +1,7 @@
 //! What a front end computes, as plain data. Recipes and the signal operators of a graph both lower to these.
 
+use super::Branches;
+
 /// One step from rows to rows. A row is one sample before the STFT, and one frame after it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Stage {
@@ -35,16 +37,34 @@ pub(crate) enum Stage {
     SlidingCmn(SlidingCmn),
     Resample(Resample),
     Clip(ClipStage),
+    Reframe(Reframe),
+    /// Resampling with any windowed sinc: one stage of another library's resampler.
+    Interpolate(Sinc),
+    Branches(Branches),
+    /// One row for the whole clip.
+    Summary(Summary),
+    ComplexMatrix(ComplexMatrix),
 }
 
 impl Stage {
     /// Whether nothing can come out before the signal has ended.
     pub(crate) fn needs_whole_clip(&self) -> bool {
         match self {
-            Self::Clip(_) => true,
+            Self::Clip(_) | Self::Summary(_) => true,
+            Self::Branches(branches) => branches.need_whole_clip(),
+            Self::Reframe(reframe) => reframe.framing.padding == Padding::Wrap,
             Self::Stft(stft) => stft.framing.padding == Padding::Wrap,
             Self::Deltas(deltas) => deltas.padding == Some(Padding::Wrap),
             _ => false,
+        }
+    }
+
+    /// The weights of its matrices, zeros included.
+    pub(crate) fn weights(&self) -> usize {
+        match self {
+            Self::Matrix(matrix) | Self::ComplexMatrix(ComplexMatrix { matrix, .. }) => matrix.weights.len(),
+            Self::Branches(branches) => branches.branches.iter().flatten().map(Self::weights).sum(),
+            _ => 0,
         }
     }
 }
@@ -56,10 +76,44 @@ pub(crate) enum ClipStage {
     LimitRange(f32),
     SubtractMax,
     SubtractBinMeans,
-    /// Each bin to zero mean and unit deviation, with this added to the deviation.
-    Standardize(f32),
+    /// Each bin to zero mean and unit deviation.
+    Standardize(Deviation),
     /// To the range from 0 to 1, with this added to the span.
     MinMax(f32),
+}
+
+/// `sqrt(squares / (rows - ddof) + inner) + outer`
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Deviation {
+    pub ddof: f64,
+    pub inner: f32,
+    pub outer: f32,
+}
+
+/// A statistic of each bin over the clip.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Summary {
+    Mean,
+    Deviation(Deviation),
+}
+
+/// Lays the rows of each frame side by side. With frames of one row, it only pads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Reframe {
+    pub framing: Framing,
+    /// What [`Padding::Zeros`] pads with.
+    pub fill: f32,
+    /// The end is padded further, to a multiple of so many frames.
+    pub multiple_of: usize,
+}
+
+/// Complex bins from complex bins.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ComplexMatrix {
+    /// From interleaved parts to interleaved parts.
+    pub matrix: Matrix,
+    /// The centre of each bin that it gives, as a fraction of the sample rate.
+    pub centres: Vec<f64>,
 }
 
 /// Adds `margin` rows of `fill` at both ends, then fills or cuts the end to a length within the bounds.
@@ -140,6 +194,20 @@ pub(crate) struct Resample {
     pub single_precision: bool,
 }
 
+/// A [`Resample`] with more freedom. The fields that both have mean the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sinc {
+    pub from: u64,
+    pub to: u64,
+    pub rolloff: f64,
+    pub crossings: f64,
+    pub beta: Option<f64>,
+    pub single_precision: bool,
+    pub gain: f64,
+    /// What each whole sample between an input and the output counts for: below 1 where resampy rounds its stride.
+    pub stride: f64,
+}
+
 /// A function of each value alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Map {
@@ -154,6 +222,8 @@ pub(crate) enum Map {
     Sqrt,
     Power(f32),
     Ln,
+    /// This value where there is exactly zero.
+    InPlaceOfZero(f32),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -7,10 +7,14 @@ use super::{
     flow::{Link, Progress, Urgency, drain, feed},
     queue::Queue,
 };
-use crate::{error::Result, limits, signal::dsp::steps::Step};
+use crate::{
+    error::Result,
+    limits,
+    signal::dsp::steps::{Step, greatest_common_divisor},
+};
 
 /// Values that move from one step to the next at a time.
-const BLOCK_VALUES: usize = 2560;
+pub(super) const BLOCK_VALUES: usize = 2560;
 
 #[derive(Debug)]
 pub(super) struct Chain {
@@ -59,6 +63,14 @@ impl Chain {
         self.links.iter().try_fold(total, |rows, link| link.step.count(rows.min(super::plan::LONGEST)))
     }
 
+    pub fn check(&self, mut total: i64) -> Result<()> {
+        for link in &self.links {
+            link.step.check(total)?;
+            total = link.step.count(total).unwrap_or(0).min(super::plan::LONGEST);
+        }
+        Ok(())
+    }
+
     pub fn ready(&self, seen: i64) -> i64 {
         self.links.iter().fold(seen, |rows, link| link.step.ready(rows.min(super::plan::LONGEST)))
     }
@@ -70,6 +82,18 @@ impl Chain {
             .map(|link| link.step.pace())
             .map(|(rows_in, rows_out)| rows_in as f64 / rows_out as f64)
             .product()
+    }
+
+    /// [`Self::pace`] as a fraction in its lowest terms, or nearly that where the terms would be huge.
+    pub fn exact_pace(&self) -> (u64, u64) {
+        self.links.iter().map(|link| link.step.pace()).fold((1, 1), |(rows_in, rows_out), (more_in, more_out)| {
+            let (rows_in, rows_out) =
+                (u128::from(rows_in) * u128::from(more_in), u128::from(rows_out) * u128::from(more_out));
+            let excess = (rows_in.max(rows_out).ilog2() + 1).saturating_sub(62);
+            let [rows_in, rows_out] = [rows_in, rows_out].map(|rows| (rows >> excess).max(1) as i64);
+            let divisor = greatest_common_divisor(rows_in, rows_out);
+            ((rows_in / divisor) as u64, (rows_out / divisor) as u64)
+        })
     }
 
     /// At least as many rows as `rows_in` more can make ready, or as the end of the signal can after them.

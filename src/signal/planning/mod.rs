@@ -2,10 +2,12 @@
 
 mod chain;
 mod flow;
+mod fork;
 mod plan;
 mod planner;
 mod queue;
 mod sample;
+mod whole;
 
 pub(crate) use plan::{Plan, Workspace};
 pub use sample::Sample;

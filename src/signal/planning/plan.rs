@@ -7,11 +7,12 @@ use super::{
     chain::{Chain, Sharing},
     flow::{Progress, Urgency},
     planner::{Pass, passes},
+    whole::{self, Whole},
 };
 use crate::{
     error::{Error, Result, ensure, invalid},
     limits,
-    signal::dsp::{FeatureKind, Shape, Stage, clip::ClipOp},
+    signal::dsp::{FeatureKind, Shape, Stage},
 };
 
 /// No signal is longer: centuries of audio, and far from overflow in any step's arithmetic.
@@ -31,11 +32,13 @@ pub(crate) struct Workspace {
     progress: Vec<Vec<Progress>>,
     between: [Vec<f32>; 2],
     sums: Vec<f64>,
+    /// For each pass.
+    whole: Vec<whole::Memory>,
     sharing: Option<Sharing>,
 }
 
 /// The least number for which `enough` holds, given that it holds for every larger one too.
-fn least(enough: impl Fn(i64) -> bool) -> Option<i64> {
+pub(super) fn least(enough: impl Fn(i64) -> bool) -> Option<i64> {
     let (mut low, mut high) = (0, LONGEST);
     while low < high {
         let middle = low + (high - low) / 2;
@@ -45,7 +48,7 @@ fn least(enough: impl Fn(i64) -> bool) -> Option<i64> {
 }
 
 /// A length that does not fit this machine's addresses fails the next size check.
-fn length(rows: i64) -> usize {
+pub(super) fn length(rows: i64) -> usize {
     usize::try_from(rows).unwrap_or(usize::MAX)
 }
 
@@ -82,12 +85,22 @@ impl Plan {
 
     /// Input rows for each output row.
     pub(crate) fn pace(&self) -> f64 {
-        self.passes.iter().map(|pass| pass.chain.pace()).product()
+        self.passes.iter().map(|pass| pass.chain.pace() * pass.last.as_ref().map_or(1.0, Whole::pace)).product()
     }
 
-    fn count(&self, rows: i64) -> Option<i64> {
-        self.passes.iter().try_fold(rows, |rows, pass| {
-            pass.chain.count(rows).filter(|&rows| rows > 0 || !pass.then.iter().any(ClipOp::needs_a_row))
+    pub(super) fn count(&self, rows: i64) -> Option<i64> {
+        self.passes.iter().try_fold(rows, |rows, pass| pass.count(rows))
+    }
+
+    /// As [`Self::count`], with an error for any length that does not fit.
+    pub(super) fn checked_count(&self, total: i64) -> Result<i64> {
+        self.passes.iter().try_fold(total, |rows, pass| {
+            let count = pass.count(rows).ok_or_else(|| self.too_short(total))?;
+            pass.chain.check(rows)?;
+            if let (Some(whole), Some(rows)) = (&pass.last, pass.chain.count(rows)) {
+                whole.check(rows)?;
+            }
+            Ok(count)
         })
     }
 
@@ -101,7 +114,7 @@ impl Plan {
     /// The output rows for a whole clip, or an error that says how long it must be.
     pub(crate) fn frames(&self, rows: usize) -> Result<usize> {
         let rows = i64::try_from(rows).unwrap_or(LONGEST).min(LONGEST);
-        self.count(rows).map(length).ok_or_else(|| self.too_short(rows))
+        self.checked_count(rows).map(length)
     }
 
     /// The shortest whole clip with at least so many frames.
@@ -110,11 +123,16 @@ impl Plan {
     }
 
     pub(crate) fn workspace(&self) -> Workspace {
-        let widths = self.passes.iter().filter(|pass| !pass.then.is_empty()).map(|pass| pass.chain.width_out());
+        let widths = self
+            .passes
+            .iter()
+            .filter(|pass| !pass.then.is_empty() || pass.last.is_some())
+            .map(|pass| pass.chain.width_out());
         Workspace {
             progress: self.passes.iter().map(|pass| pass.chain.start()).collect(),
             between: Default::default(),
             sums: vec![0.0; 2 * widths.max().unwrap_or(0)],
+            whole: self.passes.iter().map(|pass| pass.last.as_ref().map(Whole::memory).unwrap_or_default()).collect(),
             sharing: None,
         }
     }
@@ -134,7 +152,8 @@ impl Plan {
         let [mut earlier, mut later] = workspace.between.each_mut();
         for (index, (pass, progress)) in self.passes.iter().zip(&mut workspace.progress).enumerate() {
             rows = pass.chain.count(rows as i64).map_or(0, length);
-            let to = if index + 1 == self.passes.len() {
+            let is_last = index + 1 == self.passes.len();
+            let to = if is_last && pass.last.is_none() {
                 &mut *out
             } else {
                 limits::resize(later, rows.saturating_mul(pass.chain.width_out()))?;
@@ -147,6 +166,15 @@ impl Plan {
             }
             pass.then.iter().for_each(|op| op.run(to, pass.chain.width_out(), &mut workspace.sums));
             swap(&mut earlier, &mut later);
+            if let Some(whole) = &pass.last {
+                rows = whole.count(rows as i64).map_or(0, length);
+                if !is_last {
+                    limits::resize(later, rows.saturating_mul(whole.width()))?;
+                }
+                let to = if is_last { &mut *out } else { &mut later[..] };
+                whole.run(earlier, to, &mut workspace.sums, &mut workspace.whole[index])?;
+                swap(&mut earlier, &mut later);
+            }
         }
         Ok(frames)
     }
@@ -186,7 +214,7 @@ impl Plan {
 
     pub(crate) fn frames_of_finish(&self, workspace: &Workspace) -> Result<usize> {
         let (seen, done) = Chain::position(&workspace.progress[0]);
-        self.count(seen).map(|frames| length(frames - done)).ok_or_else(|| self.too_short(seen))
+        self.checked_count(seen).map(|frames| length(frames - done))
     }
 
     /// No push of `rows` or fewer gives more frames, and neither does finishing.

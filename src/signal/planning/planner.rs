@@ -1,6 +1,6 @@
 //! Groups stages into steps, fusing all that follows an FFT within its frame.
 
-use super::chain::Chain;
+use super::{chain::Chain, fork::Fork, whole::Whole};
 use crate::{
     error::Result,
     signal::{
@@ -8,7 +8,7 @@ use crate::{
             Conditioning, Map, Resize, Shape, Stage, Stft,
             clip::ClipOp,
             rows::RowOps,
-            steps::{Preemphasis, Resampler, Rowwise, Step, StftStep},
+            steps::{Preemphasis, ResampleStep, Rowwise, Step, StftStep},
         },
         fft::Bins,
     },
@@ -19,18 +19,40 @@ use crate::{
 pub(super) struct Pass {
     pub chain: Chain,
     pub then: Vec<ClipOp>,
+    pub last: Option<Whole>,
+}
+
+impl Pass {
+    /// The rows that it gives, or `None` if it takes too few.
+    pub fn count(&self, rows: i64) -> Option<i64> {
+        let rows = self.chain.count(rows).filter(|&rows| rows > 0 || !self.then.iter().any(ClipOp::needs_a_row))?;
+        self.last.as_ref().map_or(Some(rows), |whole| whole.count(rows))
+    }
+}
+
+fn ends_a_chain(stage: &Stage) -> bool {
+    matches!(stage, Stage::Clip(_)) || Whole::takes(stage)
+}
+
+/// Plans the stages up to the first that takes the whole clip at once, and moves `stages` and `shape` past them.
+pub(super) fn take_chain(stages: &mut &[Stage], shape: &mut Shape) -> Result<Chain> {
+    let mut chain = Chain::new(shape.width());
+    while !stages.first().is_none_or(ends_a_chain) {
+        let step = take_step(stages, shape)?;
+        chain.append(step, shape.width())?;
+    }
+    // A chain has at least one step, if only to copy its input.
+    if chain.is_empty() {
+        chain.append(Box::new(Rowwise(RowOps::take(&mut &[][..], shape)?)), shape.width())?;
+    }
+    Ok(chain)
 }
 
 /// At least one pass, and the shape that the last one gives.
 pub(super) fn passes(mut shape: Shape, mut stages: &[Stage]) -> Result<(Vec<Pass>, Shape)> {
     let mut passes = Vec::new();
     while passes.is_empty() || !stages.is_empty() {
-        let mut chain = Chain::new(shape.width());
-        // A chain has at least one step, if only to copy its input.
-        while chain.is_empty() || !matches!(stages, [] | [Stage::Clip(_), ..]) {
-            let step = take_step(&mut stages, &mut shape)?;
-            chain.append(step, shape.width())?;
-        }
+        let chain = take_chain(&mut stages, &mut shape)?;
         let mut then: Vec<ClipOp> = Vec::new();
         while let [stage, rest @ ..] = stages {
             match (stage, then.last_mut()) {
@@ -40,7 +62,14 @@ pub(super) fn passes(mut shape: Shape, mut stages: &[Stage]) -> Result<(Vec<Pass
             }
             (shape, stages) = (shape.after(stage)?, rest);
         }
-        passes.push(Pass { chain, then });
+        let mut last = None;
+        if let [stage, rest @ ..] = stages
+            && Whole::takes(stage)
+        {
+            last = Some(Whole::new(stage, shape)?);
+            (shape, stages) = (shape.after(stage)?, rest);
+        }
+        passes.push(Pass { chain, then, last });
     }
     Ok((passes, shape))
 }
@@ -61,7 +90,10 @@ fn take_step(stages: &mut &[Stage], shape: &mut Shape) -> Result<Box<dyn Step>> 
         Stage::Deltas(deltas) => Box::new(deltas.clone()),
         Stage::Pcen(pcen) => Box::new(pcen.clone()),
         Stage::SlidingCmn(cmn) => Box::new(*cmn),
-        Stage::Resample(resample) => Box::new(Resampler::new(*resample)?),
+        Stage::Resample(resample) => Box::new(ResampleStep::new(resample.sinc()?)?),
+        Stage::Interpolate(sinc) => Box::new(ResampleStep::new(*sinc)?),
+        Stage::Reframe(reframe) => Box::new(*reframe),
+        Stage::Branches(branches) => Box::new(Fork::new(branches, *shape)?),
         _ => return Ok(Box::new(Rowwise(RowOps::take(stages, shape)?))),
     };
     (*stages, *shape) = (rest, after);

@@ -1,7 +1,8 @@
 //! Collects the stages of a recipe's calls, and checks each against what came before.
 
-use std::f64::consts::LN_10;
+use std::{f64::consts::LN_10, mem::take};
 
+use super::Step;
 use crate::{
     error::{Result, ensure},
     limits,
@@ -18,11 +19,39 @@ pub(crate) struct Lowering {
     /// The first call that needs the whole clip, and what a user can do about it.
     pub blocker: Option<(&'static str, &'static str)>,
     weights: usize,
+    /// Those in branches too.
+    steps: usize,
 }
 
 impl Lowering {
     pub(super) fn new() -> Self {
-        Self { stages: Vec::new(), shape: Shape::SAMPLES, call: "", blocker: None, weights: 0 }
+        Self { stages: Vec::new(), shape: Shape::SAMPLES, call: "", blocker: None, weights: 0, steps: 0 }
+    }
+
+    /// An error names the step.
+    pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
+        self.steps += steps.len();
+        limits::check("the number of steps", self.steps, limits::RECIPE_STEPS)?;
+        for (index, Step { call, arguments }) in steps.iter().enumerate() {
+            self.call = call.name;
+            (call.lower)(arguments, self)
+                .map_err(|error| error.within(format_args!("step {} ({})", index + 1, call.name)))?;
+        }
+        Ok(())
+    }
+
+    /// The stages that `lower` would push from here. They count towards the limits, but are left for the caller to place.
+    pub(super) fn branch(&mut self, lower: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Stage>> {
+        let (trunk, shape, call) = (take(&mut self.stages), self.shape, self.call);
+        lower(self)?;
+        let branch = take(&mut self.stages);
+        (self.stages, self.shape, self.call) = (trunk, shape, call);
+        Ok(branch)
+    }
+
+    pub(super) fn count_weights(&mut self, weights: usize) -> Result<()> {
+        self.weights += weights;
+        limits::check("the number of matrix weights", self.weights, limits::MATRIX_WEIGHTS)
     }
 
     pub(super) fn push(&mut self, stage: Stage) -> Result<()> {
@@ -31,11 +60,13 @@ impl Lowering {
 
     /// `advice` says how to do without the stage, if it needs the whole clip.
     pub(super) fn push_advising(&mut self, stage: Stage, advice: &'static str) -> Result<()> {
+        self.count_weights(stage.weights())?;
+        self.place(stage, advice)
+    }
+
+    /// As [`Self::push_advising`], for a stage whose weights have been counted.
+    pub(super) fn place(&mut self, stage: Stage, advice: &'static str) -> Result<()> {
         self.shape = self.shape.after(&stage)?;
-        if let Stage::Matrix(matrix) = &stage {
-            self.weights += matrix.weights.len();
-            limits::check("the number of matrix weights", self.weights, limits::MATRIX_WEIGHTS)?;
-        }
         if stage.needs_whole_clip() {
             self.blocker.get_or_insert((self.call, advice));
         }

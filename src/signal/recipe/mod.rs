@@ -109,13 +109,8 @@ impl RecipeBuilder {
     /// Checks every call. An error names the step and the argument.
     pub fn build(self) -> Result<Recipe> {
         lowering::size("sample_rate", self.sample_rate as usize, limits::SAMPLE_RATE)?;
-        limits::check("the number of steps", self.steps.len(), limits::RECIPE_STEPS)?;
         let mut lowered = Lowering::new();
-        for (index, Step { call, arguments }) in self.steps.iter().enumerate() {
-            lowered.call = call.name;
-            (call.lower)(arguments, &mut lowered)
-                .map_err(|error| error.within(format_args!("step {} ({})", index + 1, call.name)))?;
-        }
+        lowered.steps(&self.steps)?;
         Ok(Recipe(Arc::new(Checked { written: self, lowered })))
     }
 }

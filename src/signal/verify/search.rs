@@ -134,8 +134,7 @@ impl<'a> Search<'a> {
     fn measure(&mut self, edits: &[&Edit]) -> Option<Distance> {
         let recipe = apply(self.recipe, edits).build().ok()?;
         let stages = &recipe.lowered().stages;
-        let weights = |stage: &Stage| if let Stage::Matrix(matrix) = stage { 6 * matrix.weights.len() } else { 0 };
-        self.work = self.work.saturating_add(stages.iter().map(weights).sum());
+        self.work = self.work.saturating_add(6 * stages.iter().map(Stage::weights).sum::<usize>());
         let plan = Plan::new(stages).ok()?;
         let count = plan.frames(self.samples.len()).ok()?.checked_mul(plan.output().width())?;
         self.readings.iter().find(|reading| reading.values().len() == count)?;

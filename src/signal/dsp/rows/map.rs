@@ -3,7 +3,7 @@
 use crate::{
     signal::dsp::Map,
     simd::{
-        Isa, SimdBase, SimdFloat, SimdMask, Vector, dispatch, load_partial,
+        Isa, Select, SimdBase, SimdFloat, SimdMask, Vector, dispatch, load_partial,
         math::{exp, is_positive_normal, ln, ln_of_normal},
         store_partial,
     },
@@ -103,6 +103,7 @@ fn apply<S: Isa>(simd: S, map: Map, values: &mut [f32]) {
         Map::Offset(value) => each!(simd, values, |x| x + value),
         Map::AtLeast(floor) => each!(simd, values, |x| simd.at_least(x, floor)),
         Map::AtMost(ceiling) => each!(simd, values, |x| -simd.at_least(-x, -ceiling)),
+        Map::InPlaceOfZero(value) => each!(simd, values, |x| x.simd_eq(0.0).select(x + value, x)),
         Map::Abs => each!(simd, values, |x| x.abs()),
         Map::Square | Map::Power(2.0) => each!(simd, values, |x| x * x),
         Map::Sqrt | Map::Power(0.5) => each!(simd, values, |x| x.sqrt()),

@@ -95,6 +95,7 @@ impl RowOps {
                     }
                     Op::Matrix(Banded::new(&columns(matrix, &kept, parts)))
                 }
+                Stage::ComplexMatrix(complex) => Op::Matrix(Banded::new(&complex.matrix)),
                 _ => break,
             };
             match (ops.last_mut(), op) {

@@ -4,6 +4,14 @@ use super::{Rows, State, Step};
 use crate::signal::dsp::{Deltas, Framing, Padding};
 
 impl Deltas {
+    /// The slope of the straight line that fits `reach` rows on each side best.
+    pub(crate) fn slope(reach: usize, padding: Padding, min_rows: usize) -> Self {
+        let reach = reach as i32;
+        let squares = (reach * (reach + 1) * (2 * reach + 1)) as f32 / 3.0;
+        let taps: Vec<_> = (-reach..=reach).map(|place| place as f32 / squares).collect();
+        Self { width: taps.len(), padding: Some(padding), fill: 0.0, min_rows, taps }
+    }
+
     fn framing(&self) -> Framing {
         let framing = Framing::centred(self.width, 1, self.padding.unwrap_or(Padding::Zeros));
         let min_samples = match self.padding {

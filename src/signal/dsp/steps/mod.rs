@@ -5,20 +5,21 @@ mod conditioning;
 mod deltas;
 mod pcen;
 mod preemphasis;
+mod reframe;
 mod resample;
 mod resize;
 mod rowwise;
 mod sliding_cmn;
 mod stft;
 
-use std::{fmt::Debug, ops::Range};
+use std::{any::Any, fmt::Debug, ops::Range};
 
 pub(crate) use preemphasis::Preemphasis;
-pub(crate) use resample::Resampler;
+pub(crate) use resample::{ResampleStep, greatest_common_divisor};
 pub(crate) use rowwise::Rowwise;
 pub(crate) use stft::StftStep;
 
-use crate::{signal::fft, simd::Aligned};
+use crate::{error::Result, signal::fft, simd::Aligned};
 
 /// The rows of a signal that are still held.
 #[derive(Clone, Copy)]
@@ -40,7 +41,7 @@ impl<'a> Rows<'a> {
         self.rows(position, 1)
     }
 
-    pub(super) fn rows(&self, first: i64, count: usize) -> &'a [f32] {
+    pub(crate) fn rows(&self, first: i64, count: usize) -> &'a [f32] {
         &self.values[(first - self.start) as usize * self.width..][..count * self.width]
     }
 
@@ -69,12 +70,30 @@ pub(crate) struct State {
     rows: super::rows::Buffers,
     fft: fft::Scratch,
     sums: Vec<f64>,
+    /// For a step whose memory is like no other's.
+    own: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl State {
+    pub(crate) fn owning(memory: impl Any + Send + Sync) -> Self {
+        Self { own: Some(Box::new(memory)), ..Self::default() }
+    }
+
+    /// What [`Self::owning`] was given.
+    pub(crate) fn own<T: Any>(&mut self) -> &mut T {
+        self.own.as_mut().and_then(|own| own.downcast_mut()).expect("a step runs on the state that it made")
+    }
 }
 
 pub(crate) trait Step: Debug + Send + Sync {
     /// The output rows of a whole signal, or `None` if it is too short.
     fn count(&self, total: i64) -> Option<i64> {
         Some(total)
+    }
+
+    /// Refuses a length of the whole signal for another reason than being too short.
+    fn check(&self, _total: i64) -> Result<()> {
+        Ok(())
     }
 
     /// The output rows that the input so far settles.

@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use crate::{
     error::{Result, ensure},
+    limits,
     signal::{
-        dsp::{ClipStage, Map, Matrix, Stage},
-        recipe::{Argument, Lowering, calls, slips::Slips},
+        dsp::{Branches, ClipStage, Deviation, Map, Matrix, Padding, Reframe, Stage, Summary},
+        recipe::{Argument, Lowering, Step, calls, choices, lowering::size, slips::Slips},
     },
 };
 
@@ -58,11 +59,57 @@ calls! {
     }
     /// Each bin to zero mean and unit deviation over the clip.
     Standardize = "standardize" {
-        optional { epsilon: f32 = 1e-5 => Slips::GUARDS, }
+        optional {
+            epsilon: f32 = 1e-5 => Slips::GUARDS,
+            ddof: usize = 0 => Slips::Numbers(&[1.0]),
+        }
     }
     /// The clip's values to the range from 0 to 1.
     MinMax = "min_max" {
         optional { epsilon: f32 = 1e-6 => Slips::GUARDS, }
+    }
+    /// `numpy.pad` along time, of samples or frames.
+    Pad = "pad" {
+        optional {
+            before: usize = 0,
+            after: usize = 0,
+            mode: PadMode = PadMode::Constant => Slips::Any,
+        }
+    }
+    /// One frame with each bin's mean over the clip.
+    Mean = "mean" {}
+    /// One frame with each bin's standard deviation over the clip.
+    Std = "std" {
+        optional { ddof: usize = 0 => Slips::Numbers(&[1.0]), }
+    }
+    /// The bins of several lists of steps, side by side. What they begin with in common is computed once.
+    Concatenate = "concatenate" {
+        required { branches: Vec<Vec<Step>>, }
+    }
+}
+
+choices! {
+    /// A mode of `numpy.pad`.
+    PadMode {
+        Constant = "constant",
+        Reflect = "reflect",
+        Symmetric = "symmetric",
+        Edge = "edge",
+        LinearRamp = "linear_ramp",
+        Wrap = "wrap",
+    }
+}
+
+impl PadMode {
+    pub(super) fn padding(self) -> Padding {
+        match self {
+            Self::Constant => Padding::Zeros,
+            Self::Reflect => Padding::Reflect,
+            Self::Symmetric => Padding::Symmetric,
+            Self::Edge => Padding::Edge,
+            Self::LinearRamp => Padding::Ramp,
+            Self::Wrap => Padding::Wrap,
+        }
     }
 }
 
@@ -120,7 +167,11 @@ single_stage! {
     Scale: |call| Stage::Map(Map::Scale(call.factor)),
     Offset: |call| Stage::Map(Map::Offset(call.value)),
     PadOrTrim: |call| Stage::PadOrTrim(call.length),
-    Standardize: |call| Stage::Clip(ClipStage::Standardize(call.epsilon)),
+    Standardize: |call| Stage::Clip(ClipStage::Standardize(Deviation {
+        ddof: call.ddof as f64,
+        inner: 0.0,
+        outer: call.epsilon,
+    })),
     MinMax: |call| Stage::Clip(ClipStage::MinMax(call.epsilon)),
 }
 
@@ -152,5 +203,42 @@ impl Normalize {
             (self.mean.spread("mean", lowering.shape.bins)?, self.std.spread("std", lowering.shape.bins)?);
         ensure!(!std.contains(&0.0), "std must not be 0");
         lowering.push(Stage::Normalize(mean.into_iter().zip(std).collect()))
+    }
+}
+
+impl Pad {
+    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        if self.before + self.after == 0 {
+            return Ok(());
+        }
+        lowering.push(Stage::Reframe(Reframe::padding(self.before, self.after, self.mode.padding())))
+    }
+}
+
+const INSTEAD_OF_A_SUMMARY: &str = "leave it out to get each frame";
+
+impl Mean {
+    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        lowering.push_advising(Stage::Summary(Summary::Mean), INSTEAD_OF_A_SUMMARY)
+    }
+}
+
+impl Std {
+    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        let deviation = Deviation { ddof: self.ddof as f64, ..Deviation::default() };
+        lowering.push_advising(Stage::Summary(Summary::Deviation(deviation)), INSTEAD_OF_A_SUMMARY)
+    }
+}
+
+impl Concatenate {
+    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        size("the number of branches", self.branches.len(), limits::RECIPE_STEPS)?;
+        let mut branches = Vec::new();
+        for (index, steps) in self.branches.iter().enumerate() {
+            let stages = lowering.branch(|lowering| lowering.steps(steps));
+            branches.push(stages.map_err(|error| error.within(format_args!("branch {}", index + 1)))?);
+        }
+        let advice = "put what cuts a branch short before it or after it";
+        Branches::shared(branches, lowering.shape)?.into_iter().try_for_each(|stage| lowering.place(stage, advice))
     }
 }

@@ -5,12 +5,12 @@ use std::f64::consts::PI;
 use crate::{
     error::{Result, ensure},
     limits,
-    signal::dsp::{Resample, design::window::bessel_i0},
+    signal::dsp::{Resample, Sinc, design::window::bessel_i0},
 };
 
 #[derive(Debug)]
 pub(super) struct Filter {
-    design: Resample,
+    design: Sinc,
     /// `up` outputs take as long as `down` inputs. The two have no common divisor.
     pub up: i64,
     pub down: i64,
@@ -19,19 +19,31 @@ pub(super) struct Filter {
     window_peak: f64,
 }
 
-pub(super) fn greatest_common_divisor(a: i64, b: i64) -> i64 {
+pub(crate) fn greatest_common_divisor(a: i64, b: i64) -> i64 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
-impl Filter {
-    pub fn new(design: Resample) -> Result<Self> {
-        let (low, high) = (design.from.min(design.to) as usize, design.from.max(design.to) as usize);
+impl Resample {
+    pub(crate) fn check_rates(from: u32, to: u32) -> Result<()> {
+        let (low, high) = (from.min(to) as usize, from.max(to) as usize);
         ensure!(low > 0, "a sample rate must be at least 1 Hz");
         limits::check("the sample rate", high, limits::SAMPLE_RATE)?;
-        limits::check("the ratio of the sample rates", high.div_ceil(low), limits::RESAMPLING_RATIO)?;
-        let divisor = greatest_common_divisor(design.from.into(), design.to.into());
-        let (up, down) = (i64::from(design.to) / divisor, i64::from(design.from) / divisor);
-        let reach = (design.crossings as f64 * down as f64 / (up.min(down) as f64 * design.rolloff)).ceil();
+        limits::check("the ratio of the sample rates", high.div_ceil(low), limits::RESAMPLING_RATIO)
+    }
+
+    pub(crate) fn sinc(self) -> Result<Sinc> {
+        let Self { from, to, rolloff, crossings, beta, single_precision } = self;
+        Self::check_rates(from, to)?;
+        let (from, to, crossings) = (from.into(), to.into(), crossings as f64);
+        Ok(Sinc { from, to, rolloff, crossings, beta, single_precision, gain: 1.0, stride: 1.0 })
+    }
+}
+
+impl Filter {
+    pub fn new(design: Sinc) -> Result<Self> {
+        let divisor = greatest_common_divisor(design.from as i64, design.to as i64);
+        let (up, down) = (design.to as i64 / divisor, design.from as i64 / divisor);
+        let reach = (design.crossings * down as f64 / (up.min(down) as f64 * design.rolloff) / design.stride).ceil();
         limits::check("the resampling filter's length", (2.0 * reach) as usize, limits::RESAMPLING_TAPS)?;
         let window_peak = design.beta.map_or(1.0, bessel_i0);
         Ok(Self { design, up, down, reach: (reach as i64).max(1), window_peak })
@@ -76,11 +88,14 @@ impl Filter {
 
     /// The weight of an input that lies this many samples from the output's time.
     pub fn at_distance(&self, inputs: f64) -> f32 {
+        // An input at the output's own time belongs to the earlier side.
+        let whole = if inputs > 0.0 { inputs.ceil() - 1.0 } else { inputs.ceil() };
+        let inputs = inputs + whole * (self.design.stride - 1.0);
         self.at_crossing(inputs / self.down as f64 * self.crossings_per_period())
     }
 
     fn at_crossing(&self, crossing: f64) -> f32 {
-        let place = (crossing / self.design.crossings as f64).abs();
+        let place = (crossing / self.design.crossings).abs();
         if place >= 1.0 {
             return 0.0;
         }
@@ -89,6 +104,6 @@ impl Filter {
             None => (place * PI / 2.0).cos().powi(2),
         };
         let sinc = if crossing == 0.0 { 1.0 } else { (PI * crossing).sin() / (PI * crossing) };
-        (sinc * window * self.crossings_per_period() / self.down as f64) as f32
+        (sinc * window * self.crossings_per_period() / self.down as f64 * self.design.gain) as f32
     }
 }

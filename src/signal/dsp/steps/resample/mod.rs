@@ -5,13 +5,14 @@ mod interpolated;
 mod tiled;
 
 use filter::Filter;
+pub(crate) use filter::greatest_common_divisor;
 use interpolated::Interpolated;
 use tiled::Tiled;
 
 use super::{Rows, State, Step};
 use crate::{
     error::Result,
-    signal::dsp::{Resample, Stage},
+    signal::dsp::{Resample, Sinc, Stage},
     simd::Aligned,
 };
 
@@ -32,21 +33,21 @@ enum Kernel {
 }
 
 #[derive(Debug)]
-pub(crate) struct Resampler {
+pub(crate) struct ResampleStep {
     filter: Filter,
     kernel: Kernel,
 }
 
-impl Resampler {
-    pub(crate) fn new(resample: Resample) -> Result<Self> {
-        let filter = Filter::new(resample)?;
+impl ResampleStep {
+    pub(crate) fn new(design: Sinc) -> Result<Self> {
+        let filter = Filter::new(design)?;
         let kernel =
             Tiled::new(&filter).map_or_else(|| Kernel::Interpolated(Interpolated::new(&filter)), Kernel::Tiled);
         Ok(Self { filter, kernel })
     }
 }
 
-impl Step for Resampler {
+impl Step for ResampleStep {
     fn count(&self, total: i64) -> Option<i64> {
         Some(self.filter.length(total).max(self.ready(total)))
     }

@@ -45,11 +45,16 @@ impl Tiled {
             return None;
         }
         let mut weights = Aligned::zeros(count);
+        let place = |output: i64, tap: i64| {
+            let under_tile = filter.first_tap(output) + tap - filter.first_tap(output - output % tile);
+            ((output / tile * depth as i64 + under_tile) * tile + output % tile) as usize
+        };
         for output in 0..outputs {
-            let (first, tile_start) = (filter.first_tap(output), filter.first_tap(output - output % tile));
-            for input in first..first + filter.taps() as i64 {
-                let row = output / tile * depth as i64 + input - tile_start;
-                weights[(row * tile + output % tile) as usize] = filter.weight(output, input);
+            for tap in 0..filter.taps() as i64 {
+                weights[place(output, tap)] = match output < filter.up {
+                    true => filter.weight(output, filter.first_tap(output) + tap),
+                    false => weights[place(output - filter.up, tap)],
+                };
             }
         }
         let start = |output| (filter.first_tap(output) - filter.first_tap(0)) as usize;

@@ -230,17 +230,9 @@ impl Mfcc {
 impl ComputeDeltas {
     fn lower(&self, lowering: &mut Lowering) -> Result<()> {
         ensure!(self.win_length >= 3, "win_length must be at least 3");
-        let reach = (size("win_length", self.win_length, limits::DELTA_WIDTH)? as i32 - 1) / 2;
-        let squares = (reach * (reach + 1) * (2 * reach + 1)) as f32 / 3.0;
-        let taps: Vec<_> = (-reach..=reach).map(|place| place as f32 / squares).collect();
-        let Framing { length, padding, min_samples, .. } = self.mode.framing(taps.len(), 1);
-        lowering.push(Stage::Deltas(Deltas {
-            width: length,
-            padding: Some(padding),
-            fill: 0.0,
-            min_rows: min_samples,
-            taps,
-        }))
+        let reach = (size("win_length", self.win_length, limits::DELTA_WIDTH)? - 1) / 2;
+        let Framing { padding, min_samples, .. } = self.mode.framing(2 * reach + 1, 1);
+        lowering.push(Stage::Deltas(Deltas::slope(reach, padding, min_samples)))
     }
 }
 

@@ -43,7 +43,7 @@ pub use runtime::{
 };
 pub use signal::{
     Audio, AudioReader, AxisOrder, FeatureKind, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Recipe,
-    RecipeBuilder, Sample, Spectrogram, SpectrogramStream, Step, WavFormat, WavWriter, calls,
+    RecipeBuilder, Resampler, Sample, Spectrogram, SpectrogramStream, Step, WavFormat, WavWriter, calls,
 };
 #[cfg(feature = "verify")]
 pub use signal::{Expected, Verification};

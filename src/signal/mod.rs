@@ -17,7 +17,7 @@ pub use dsp::FeatureKind;
 pub use planning::Sample;
 pub use recipe::{Recipe, RecipeBuilder, Step, calls};
 pub use spectrogram::{
-    AxisOrder, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Spectrogram, SpectrogramStream,
+    AxisOrder, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Resampler, Spectrogram, SpectrogramStream,
 };
 #[cfg(feature = "verify")]
 pub use verify::{Expected, Verification};

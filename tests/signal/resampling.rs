@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use melwright::{Audio, ErrorKind, Recipe, Spectrogram};
+use melwright::{Audio, ErrorKind, Recipe, Resampler, Spectrogram};
 
-use crate::{assert_error, bits, noise, streams::streamed};
+use crate::{allocations::allocations, assert_error, bits, noise, streams::streamed};
 
 /// Both kernels: the last two pairs have too many phases for a table.
 const RATES: [(u32, u32); 8] = [
@@ -68,6 +68,30 @@ fn the_length_is_exact_and_chunks_do_not_matter() {
 }
 
 #[test]
+fn a_resampler_gives_the_bits_of_the_whole_clip_without_allocating() {
+    let samples = noise(9000, 3);
+    for (from, to) in RATES.into_iter().chain([(16_000, 16_000)]) {
+        let whole = Audio::new(samples.clone(), from).resampled(to).unwrap();
+        let mut resampler = Resampler::new(from, to).unwrap();
+        let (mut out, mut got) = (vec![0.0; resampler.max_output(441)], Vec::with_capacity(whole.samples().len()));
+        resampler.push(&[0.5; 441], &mut out).unwrap();
+        resampler.reset();
+        assert_eq!(resampler.output_for_push(resampler.delay()), 0);
+        assert!(resampler.output_for_push(resampler.delay() + 1) > 0);
+        let count = allocations(|| {
+            for chunk in samples.chunks(441) {
+                let promised = resampler.output_for_push(chunk.len());
+                assert_eq!(resampler.push(chunk, &mut out).unwrap(), promised);
+                got.extend(&out[..promised]);
+            }
+            let last = resampler.finish(&mut out).unwrap();
+            got.extend(&out[..last]);
+        });
+        assert_eq!((bits(&got), count), (bits(whole.samples()), 0), "{from} to {to}");
+    }
+}
+
+#[test]
 fn a_nan_reaches_no_further_than_the_filter() {
     let mut samples = noise(6000, 2);
     let clean = resampler(48_000, 16_000).compute(&samples).unwrap();
@@ -82,6 +106,7 @@ fn a_nan_reaches_no_further_than_the_filter() {
 fn impossible_rates_are_refused() {
     let audio = Audio::new(vec![0.0; 10], 16_000);
     assert_error(audio.resampled(0), ErrorKind::Invalid, &["at least 1 Hz"]);
+    assert_error(Resampler::new(0, 0), ErrorKind::Invalid, &["at least 1 Hz"]);
     assert_error(audio.resampled(10), ErrorKind::Limit, &["ratio"]);
     assert_error(audio.resampled(u32::MAX), ErrorKind::Limit, &["sample rate"]);
 }

@@ -4,6 +4,7 @@ mod axes;
 mod features;
 mod inverse;
 mod layout;
+mod resampler;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use features::Features;
 pub use inverse::{InverseStft, InverseStftStream};
 pub use layout::{AxisOrder, Layout, LayoutValue};
+pub use resampler::Resampler;
 pub use stream::SpectrogramStream;
 
 use crate::{

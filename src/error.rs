@@ -85,6 +85,10 @@ macro_rules! ensure {
 
 pub(crate) use {ensure, invalid, over_limit, unsupported};
 
+pub(crate) fn missing_feature(feature: &str) -> Error {
+    unsupported!("this build of melwright lacks the cargo feature `{feature}`")
+}
+
 /// The known names most like a mistyped one, best first.
 pub(crate) fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>, count: usize) -> Vec<&'a str> {
     // The comparison is quadratic, and the names come from users' files.

@@ -5,6 +5,7 @@ pub(crate) mod clip;
 pub(crate) mod design;
 mod framing;
 pub(crate) mod inverse_stft;
+pub(crate) mod micro;
 pub(crate) mod rows;
 mod shape;
 mod stage;

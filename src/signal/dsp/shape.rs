@@ -85,6 +85,7 @@ impl Shape {
                 Err(unsupported!("it cannot run on complex values; put an \"abs\" or \"real\" step before it"))
             }
             Stage::Resample(_) | Stage::Interpolate(_) => self.need_samples().map(|()| self),
+            Stage::Micro(options) => self.need_samples().map(|()| Self::real(options.num_channels)),
             _ => Ok(self),
         }
     }

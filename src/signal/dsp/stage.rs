@@ -1,6 +1,6 @@
 //! What a front end computes, as plain data. Recipes and the signal operators of a graph both lower to these.
 
-use super::Branches;
+use super::{Branches, micro::MicroOptions};
 
 /// One step from rows to rows. A row is one sample before the STFT, and one frame after it.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +44,8 @@ pub(crate) enum Stage {
     /// One row for the whole clip.
     Summary(Summary),
     ComplexMatrix(ComplexMatrix),
+    /// The integer front end of TFLite Micro, up to its logarithm.
+    Micro(MicroOptions),
 }
 
 impl Stage {

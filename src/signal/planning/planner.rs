@@ -8,7 +8,7 @@ use crate::{
             Conditioning, Map, Resize, Shape, Stage, Stft,
             clip::ClipOp,
             rows::RowOps,
-            steps::{Preemphasis, ResampleStep, Rowwise, Step, StftStep},
+            steps::{Preemphasis, ResampleStep, Rowwise, Step, StftStep, micro},
         },
         fft::Bins,
     },
@@ -94,6 +94,7 @@ fn take_step(stages: &mut &[Stage], shape: &mut Shape) -> Result<Box<dyn Step>> 
         Stage::Interpolate(sinc) => Box::new(ResampleStep::new(*sinc)?),
         Stage::Reframe(reframe) => Box::new(*reframe),
         Stage::Branches(branches) => Box::new(Fork::new(branches, *shape)?),
+        Stage::Micro(options) => micro::step(options)?,
         _ => return Ok(Box::new(Rowwise(RowOps::take(stages, shape)?))),
     };
     (*stages, *shape) = (rest, after);

@@ -95,10 +95,16 @@ macro_rules! arguments {
     };
 }
 
-/// An argument's name in JSON. Rust cannot spell `ref`.
+/// An argument's name in JSON. Rust cannot spell `ref`, and has no capitals in such names.
 macro_rules! key {
     (reference) => {
         "ref"
+    };
+    (append_energy) => {
+        "appendEnergy"
+    };
+    (n) => {
+        "N"
     };
     ($name:ident) => {
         stringify!($name)
@@ -111,20 +117,33 @@ pub(crate) fn without_defaults(declared: Vec<Declared>, values: &[Value]) -> Val
 }
 
 /// The calls of one file, as `CALLS`. Each type has `fn lower(&self, &mut Lowering) -> Result<()>`.
+///
+/// `if "feature"` names a cargo feature. Without it the builder is still there, but the linker drops all behind it.
 macro_rules! calls {
-    ($($(#[$doc:meta])* $type:ident = $name:literal $arguments:tt)*) => {
+    ($($(#[$doc:meta])* $type:ident = $name:literal $(if $feature:literal)? { $($arguments:tt)* })*) => {
         $(
             $crate::signal::arguments! {
                 #[doc = concat!("`", $name, "`.")]
                 $(#[$doc])*
-                $type $arguments
+                $(#[doc = concat!("\n\nIt needs the cargo feature `", $feature, "`.")])?
+                $type { $($arguments)* }
             }
 
             impl $type {
                 const CALL: $crate::signal::declare::Call = $crate::signal::declare::Call {
                     name: $name,
-                    arguments: <Self as $crate::signal::Argument>::members,
-                    lower: |arguments, lowering| <Self as $crate::signal::Argument>::read(arguments)?.lower(lowering),
+                    arguments: || {
+                        $(if !cfg!(feature = $feature) {
+                            return Vec::new();
+                        })?
+                        <Self as $crate::signal::Argument>::members()
+                    },
+                    lower: |arguments, lowering| {
+                        $(if !cfg!(feature = $feature) {
+                            return Err($crate::error::missing_feature($feature));
+                        })?
+                        <Self as $crate::signal::Argument>::read(arguments)?.lower(lowering)
+                    },
                 };
             }
 
@@ -135,7 +154,7 @@ macro_rules! calls {
             }
         )*
 
-        pub(super) static CALLS: &[$crate::signal::declare::Call] = &[$($type::CALL),*];
+        pub(crate) static CALLS: &[$crate::signal::declare::Call] = &[$($type::CALL),*];
     };
 }
 

@@ -3,6 +3,8 @@
 
 mod conditioning;
 mod deltas;
+mod framed;
+pub(crate) mod micro;
 mod pcen;
 mod preemphasis;
 mod reframe;

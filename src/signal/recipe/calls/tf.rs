@@ -11,6 +11,7 @@ use crate::{
                 mel::{single_precision_mel, triangles},
                 window::Taper,
             },
+            micro::MicroOptions,
             tensorflow,
         },
         recipe::{Lowering, calls, choices, lowering::size, slips::Slips},
@@ -70,9 +71,41 @@ calls! {
         }
         restricted { "name": [] "", }
     }
+    /// The integer front end of TFLite Micro, bit for bit. Samples are first rounded to 16 bits.
+    AudioMicrofrontend = "tf.lite.audio_microfrontend" if "microfrontend" {
+        optional {
+            sample_rate: u32 = 16000 => Slips::SampleRate,
+            window_size: usize = 25 => Slips::Numbers(&[20.0, 30.0, 32.0, 40.0]),
+            window_step: usize = 10 => Slips::Numbers(&[20.0]),
+            num_channels: usize = 32 => Slips::Numbers(&[40.0]),
+            upper_band_limit: f32 = 7500.0 => Slips::HighEdge,
+            lower_band_limit: f32 = 125.0 => Slips::LowEdge,
+            smoothing_bits: usize = 10,
+            even_smoothing: f32 = 0.025,
+            odd_smoothing: f32 = 0.06,
+            min_signal_remaining: f32 = 0.05 => Slips::Numbers(&[1.0]),
+            enable_pcan: bool = true => Slips::Any,
+            pcan_strength: f32 = 0.95,
+            pcan_offset: f32 = 80.0,
+            gain_bits: usize = 21,
+            enable_log: bool = true => Slips::Any,
+            scale_shift: usize = 6,
+            left_context: usize = 0,
+            right_context: usize = 0,
+            frame_stride: usize = 1,
+            zero_padding: bool = false => Slips::Any,
+            out_scale: usize = 1,
+            out_type: OutType = OutType::Float32 => Slips::Any,
+        }
+    }
 }
 
 choices! {
+    /// Whether the division by `out_scale` keeps its fraction. Features are floats either way.
+    OutType {
+        Float32 = "float32",
+        Uint16 = "uint16",
+    }
     /// A window function of `tf.signal`.
     Window {
         Hann = "hann_window",
@@ -152,5 +185,18 @@ impl Mfcc {
             dct_coefficient_count: size("dct_coefficient_count", self.dct_coefficient_count, limits::BANDS)?,
         };
         lowering.extend(tensorflow::mfcc(&options, lowering.shape.bins)?)
+    }
+}
+
+impl AudioMicrofrontend {
+    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        let (sample_rate, out_float) = (self.sample_rate as usize, self.out_type == OutType::Float32);
+        macro_rules! options_with {
+            ($($same:ident)*) => { MicroOptions { sample_rate, out_float, $($same: self.$same),* } };
+        }
+        let options = options_with!(window_size window_step num_channels upper_band_limit lower_band_limit
+            smoothing_bits even_smoothing odd_smoothing min_signal_remaining enable_pcan pcan_strength pcan_offset
+            gain_bits enable_log scale_shift left_context right_context frame_stride zero_padding out_scale);
+        lowering.extend(options.stages()?)
     }
 }

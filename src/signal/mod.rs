@@ -24,7 +24,7 @@ pub use verify::{Expected, Verification};
 #[cfg(feature = "executor")]
 pub(crate) use {
     audio::Wav,
-    dsp::{Framing, Map, Matrix, Padding, Shape, Stage, Stft, design, tensorflow},
+    dsp::{Framing, Map, Matrix, Padding, Shape, Stage, Stft, design, micro::MicroOptions, tensorflow},
     fft::RealFft,
     planning::{Plan, Workspace},
     recipe::{check_version, choices, frame_calls, stft_calls},

@@ -126,7 +126,7 @@ fn check_all(extension: &str, least: usize) {
 
 #[test]
 fn tflite_models_equal_litert_call_after_call_and_after_a_reset() {
-    check_all("tflite", 31);
+    check_all("tflite", 32);
 }
 
 #[test]

@@ -35,6 +35,7 @@ fn feed(session: &mut Session, Stored(name, dtype, shape, offset): &Stored, data
     match &**dtype {
         "float32" => session.set_input(name, shape, &decode(bytes, count, f32::from_le_bytes)),
         "float64" => session.set_input(name, shape, &decode(bytes, count, f64::from_le_bytes)),
+        "int16" => session.set_input(name, shape, &decode(bytes, count, i16::from_le_bytes)),
         "int32" => session.set_input(name, shape, &decode(bytes, count, i32::from_le_bytes)),
         "int64" => session.set_input(name, shape, &decode(bytes, count, i64::from_le_bytes)),
         "bool" => session.set_input(name, shape, &decode(bytes, count, |[byte]| byte != 0)),

@@ -14,6 +14,7 @@ import numpy as np
 import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 from litert import invoke, reference
+from tensorflow.lite.experimental.microfrontend.python.ops.audio_microfrontend_op import audio_microfrontend
 from tensorflow.python.ops import gen_audio_ops
 
 RNG = np.random.default_rng(6)
@@ -352,6 +353,20 @@ def fused(name: str) -> None:
     record(name + hybrid + mode, model, [shape] * (2 if parts.hybrid else 5))
 
 
+def microfrontend(name: str) -> None:
+    """LiteRT's wheel lacks the kernel, so these outputs are TensorFlow's."""
+
+    def features(x: Any) -> Any:
+        pcm = tf.cast(x * 30_000, tf.int16)
+        floats = audio_microfrontend(pcm, num_channels=6, window_size=30, out_type=tf.float32)
+        whole = audio_microfrontend(pcm, num_channels=3, window_size=30, right_context=1, out_scale=3)
+        return floats + 1000 * tf.cast(whole, tf.float32)
+
+    inputs = [fixtures.noise(np.random.default_rng(seed), 1000) for seed in (1, 2)]
+    calls = [({"x": x}, {"PartitionedCall:0": features(tf.constant(x)).numpy()}) for x in inputs]
+    fixtures.save(f"{name}.tflite", convert(features, [1000], "custom"), calls, 0)
+
+
 if __name__ == "__main__":
     others = (
         arrays,
@@ -362,6 +377,7 @@ if __name__ == "__main__":
         control_flow,
         keras_recurrent,
         variables,
+        microfrontend,
     )
     makers = {maker.__name__: maker for maker in others}
     makers |= {f"layers_{mode}": layers for mode in ("float", "float16", "hybrid", "int8", "uint8", "int16")}

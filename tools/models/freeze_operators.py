@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from cases import FIXTURES, Suite, session_of, v1
+from tensorflow.lite.experimental.microfrontend.python.ops.audio_microfrontend_op import audio_microfrontend
 
 RNG = np.random.default_rng(2)
 NOISE = RNG.standard_normal(20_000).astype(np.float32)
@@ -338,6 +339,15 @@ def spectra() -> Iterator[Case]:
     )
 
 
+def microfrontend() -> Iterator[Case]:
+    pcm = (NOISE[:1500] * np.linspace(30, 12_000, 1500)).clip(-32768, 32767).astype(np.int16)
+    yield partial(audio_microfrontend, num_channels=8, out_type=tf.float32, out_scale=3), pcm
+    yield partial(audio_microfrontend, out_type=tf.float32), pcm[:399]
+    options = {"sample_rate": 8000, "upper_band_limit": 3700.0, "num_channels": 5, "enable_pcan": False}
+    stacking = {"left_context": 1, "right_context": 2, "frame_stride": 3, "zero_padding": True, "out_scale": 7}
+    yield lambda x: tf.cast(audio_microfrontend(x, **options, **stacking)[None], tf.float32), pcm
+
+
 def control_flow() -> Iterator[Case]:
     x = floats(4, 3)
 
@@ -484,6 +494,7 @@ def main() -> None:
     freeze(suite, "pooled.pb", [pooled_convolutions])
     freeze(suite, "complex.pb", [tails, complex_arithmetic])
     freeze(suite, "doubles.pb", [doubles], 1e-12)
+    freeze(suite, "microfrontend.pb", [microfrontend], 0)
     suite.close()
 
 

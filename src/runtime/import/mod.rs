@@ -5,6 +5,8 @@ mod docs;
 mod emit;
 #[cfg(feature = "graphdef")]
 mod graphdef;
+#[cfg(any(feature = "graphdef", feature = "tflite"))]
+mod microfrontend;
 #[cfg(feature = "onnx")]
 mod onnx;
 #[cfg(any(feature = "graphdef", feature = "onnx"))]
@@ -20,7 +22,7 @@ use std::path::Path;
 #[cfg(test)]
 use table::listing;
 #[allow(unused_imports, reason = "each format uses some of them")]
-pub(crate) use table::{Entry, Refused, begin_node, missing_feature, operators, refuse, refuse_input, require};
+pub(crate) use table::{Entry, Refused, begin_node, operators, refuse, refuse_input, require};
 
 use crate::{
     error::{Result, invalid, unsupported},
@@ -143,7 +145,10 @@ impl Format {
             #[cfg(feature = "onnx")]
             Self::Onnx => onnx::import(source),
             #[allow(unreachable_patterns)]
-            _ => Err(missing_feature(self.feature()).within(format_args!("this is a {} model", self.name()))),
+            _ => {
+                Err(crate::error::missing_feature(self.feature())
+                    .within(format_args!("this is a {} model", self.name())))
+            }
         }
     }
 }

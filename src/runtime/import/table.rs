@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    error::{Error, Result, unsupported},
+    error::{Error, Result, missing_feature, unsupported},
     runtime::graph::{Graph, Inputs, Operator, Origin, Prepared, ValueId},
 };
 
@@ -35,16 +35,12 @@ macro_rules! require {
     ($graph:expr, $feature:literal) => {
         std::sync::Arc::make_mut(&mut $graph.origin).features.push($feature);
         if !cfg!(feature = $feature) {
-            return Err($crate::runtime::import::missing_feature($feature));
+            return Err($crate::error::missing_feature($feature));
         }
     };
 }
 #[allow(unused_imports)]
 pub(crate) use require;
-
-pub(crate) fn missing_feature(feature: &str) -> Error {
-    unsupported!("this build of melwright lacks the cargo feature `{feature}`")
-}
 
 /// Starts on a node of the model: the nodes added from now on are made from it. Gives its translation.
 pub(crate) fn begin_node<T: Copy>(graph: &mut Graph, table: &[Entry<T>], name: &str, operator: &str) -> Result<T> {

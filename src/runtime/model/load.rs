@@ -20,7 +20,10 @@ use crate::{
         fusion::fuse_front_ends,
         graph::{Context, DataType, Graph, Tensor, TensorInfo, ValueId},
         import::{Format, Imported, Named, Source},
-        ops::signal::{AudioSpectrogram, DecodeWav, Mfcc},
+        ops::{
+            microfrontend::Microfrontend,
+            signal::{AudioSpectrogram, DecodeWav, Mfcc},
+        },
         rewrite,
     },
 };
@@ -163,8 +166,11 @@ fn initialize(graph: Graph, variables: &mut [Option<Tensor>], mut context: Conte
     Ok(())
 }
 
-/// The sample rate that an `Mfcc` node has as a constant.
+/// The sample rate that an `AudioMicrofrontend` node has as an option, or an `Mfcc` node as a constant.
 pub(super) fn stated_rate(graph: &Graph) -> Option<u32> {
+    if let Some(op) = graph.nodes.iter().find_map(|node| node.op::<Microfrontend>()) {
+        return u32::try_from(op.options.sample_rate).ok();
+    }
     let rated = graph.nodes.iter().filter(|node| node.is::<Mfcc>() || node.is::<AudioSpectrogram>());
     rated.filter_map(|node| graph.tensor(node.input(1))?.ints()).find_map(|rates| u32::try_from(*rates.first()?).ok())
 }

@@ -135,5 +135,5 @@ fn decode_jpeg(file: &[u8], channels: usize, outputs: &mut crate::runtime::graph
 
 #[cfg(not(feature = "jpeg"))]
 fn decode_jpeg(_: &[u8], _: usize, _: &mut crate::runtime::graph::Outputs) -> Result<()> {
-    Err(crate::error::unsupported!("this build of melwright lacks the cargo feature `jpeg`"))
+    Err(crate::error::missing_feature("jpeg"))
 }

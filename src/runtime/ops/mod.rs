@@ -24,6 +24,7 @@ pub(crate) mod join;
 pub(crate) mod list;
 pub(crate) mod mask;
 pub(crate) mod matmul;
+pub(crate) mod microfrontend;
 pub(crate) mod normalize;
 pub(crate) mod pad;
 pub(crate) mod pcm;

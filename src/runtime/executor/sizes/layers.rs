@@ -17,6 +17,7 @@ use crate::runtime::{
         list::DenseList,
         mask::LengthMask,
         matmul::MatMul,
+        microfrontend::Microfrontend,
         normalize::{Softmax, Standardize},
         pcm::DecodeRaw,
         pool::Pool,
@@ -63,7 +64,7 @@ pub(super) fn dtype(query: &Query, output: usize) -> Option<DataType> {
         query.fact(0).dtype
     } else if node.is::<DecodeWav>() {
         [DataType::F32, DataType::I32].get(output).copied()
-    } else if node.is::<AudioSpectrogram>() || node.is::<Mfcc>() {
+    } else if node.is::<AudioSpectrogram>() || node.is::<Mfcc>() || node.is::<Microfrontend>() {
         Some(DataType::F32)
     } else if node.is::<Unary>() || node.is::<Binary>() || node.is::<Select>() {
         // What they give for scalars, they give for any shape.
@@ -185,6 +186,10 @@ fn along_axes(query: &mut Query, input: &[Size]) -> Option<Shape> {
         };
         let half = query.formulas.binary(Binary::FloorDiv, length, Size::Known(2));
         shape.push(if transform == Transform::Real { query.formulas.add(half, Size::ONE) } else { length });
+    } else if let (Some(op), &[samples]) = (node.op::<Microfrontend>(), input) {
+        let framing = op.options.framing();
+        let hop = framing.hop as i64 * op.options.frame_stride as i64;
+        shape = vec![query.formulas.windows(samples, framing.length.into(), hop), op.width().into()];
     } else if let Some(mfcc) = node.op::<Mfcc>() {
         *shape.last_mut()? = mfcc.options.dct_coefficient_count.into();
     } else {

@@ -9,6 +9,7 @@ use crate::{
 };
 
 const BFLOAT16: i32 = 14;
+pub(super) const UINT16: i32 = 17;
 const HALF: i32 = 19;
 
 pub(super) fn data_type(code: i32) -> Result<DataType> {
@@ -25,8 +26,14 @@ pub(super) fn data_type(code: i32) -> Result<DataType> {
         9 => DataType::I64,
         10 => DataType::Bool,
         other => {
-            let names =
-                [(17, "uint16"), (18, "complex128"), (20, "resource"), (21, "variant"), (22, "uint32"), (23, "uint64")];
+            let names = [
+                (UINT16, "uint16"),
+                (18, "complex128"),
+                (20, "resource"),
+                (21, "variant"),
+                (22, "uint32"),
+                (23, "uint64"),
+            ];
             let name =
                 names.iter().find(|(code, _)| *code == other).map_or(other.to_string(), |(_, name)| name.to_string());
             return Err(unsupported!("the type {name} is not supported"));

@@ -1,10 +1,14 @@
 //! Audio operators and CTC decoders.
 
-use super::call::{Call, Outputs};
+use super::{
+    attributes::UINT16,
+    call::{Call, Outputs},
+};
 use crate::{
-    error::unsupported,
+    error::{ensure, unsupported},
     runtime::{
         graph::{DataType, Graph, ValueId, to_size},
+        import::microfrontend::{Kind, microfrontend},
         ops::{
             ctc::CtcDecoder,
             fourier::{Fourier, Transform},
@@ -38,6 +42,19 @@ pub(super) fn mfcc(call: &mut Call) -> Outputs {
         filterbank_channel_count: to_size(node.int("filterbank_channel_count", 40))?,
         dct_coefficient_count: to_size(node.int("dct_coefficient_count", 13))?,
     }))
+}
+
+pub(super) fn audio_microfrontend(call: &mut Call) -> Outputs {
+    let (node, [samples]) = (call.node, call.take()?);
+    let out_float = node.get("out_type").is_some_and(|stated| stated.dtype != UINT16);
+    ensure!(!out_float || node.dtype("out_type", DataType::F32)? == DataType::F32, "out_type must be uint16 or float");
+    microfrontend(call.graph, samples, out_float, &|name, kind| {
+        Ok(match kind {
+            Kind::Int(default) => node.int(name, default) as f64,
+            Kind::Float(default) => node.float(name, default).into(),
+            Kind::Flag(default) => node.flag(name, default).into(),
+        })
+    })
 }
 
 pub(super) fn ctc_decoder(call: &mut Call) -> Outputs {

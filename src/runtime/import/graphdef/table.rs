@@ -49,6 +49,12 @@ pub(super) enum Translate {
 
 impl Translate {
     pub(super) fn apply(self, call: &mut Call) -> Outputs {
+        // `AudioMicrofrontend` gives uint16 in wider integers, whose arithmetic would not wrap around as it should.
+        let op = call.node.op.as_str();
+        let only_moves = ["Identity", "Reshape", "ExpandDims", "Squeeze", "StridedSlice", "Shape"].contains(&op);
+        if !only_moves && call.node.get("T").is_some_and(|stated| stated.dtype == super::attributes::UINT16) {
+            return Err(unsupported!("the type uint16 is not supported; cast it first"));
+        }
         match self {
             Map(op) => call.same(op),
             Analytic(_, function) if call.is_complex() => call.same(Unary::Complex(function)),
@@ -233,6 +239,7 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "DecodeWav" => With(signal::decode_wav),
     "EncodeWav" if "op-extra" => With(|call| call.same(EncodeWav)),
     "DecodeRaw" if "op-extra" => With(signal::decode_raw),
+    "AudioMicrofrontend" if "microfrontend" => With(signal::audio_microfrontend),
     "AudioSpectrogram" => With(signal::audio_spectrogram),
     "Mfcc" => With(signal::mfcc),
     "RFFT" => With(|call| call.same(Fourier::new(Transform::Real))),

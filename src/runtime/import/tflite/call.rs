@@ -40,7 +40,9 @@ impl<'a> Call<'_, 'a> {
         let Operation { inputs, outputs, name, .. } = self.operation;
         for &tensor in inputs.iter().chain(outputs) {
             let declared = self.scope.declared(tensor)?;
-            if !(declared.is_opaque() || (name == "CAST" && declared.unsigned_mask().is_some())) {
+            if !(declared.is_opaque()
+                || (matches!(&**name, "CAST" | "AudioMicrofrontend") && declared.unsigned_mask().is_some()))
+            {
                 declared.dtype()?;
             }
         }

@@ -1,13 +1,14 @@
-//! Custom operators: the two for audio, and TensorFlow's own by way of Flex.
+//! Custom operators: those for audio, and TensorFlow's own by way of Flex.
 
 use super::{
     call::{Call, Outputs},
     flatbuffer::Flex,
 };
 use crate::{
-    error::{Result, invalid},
+    error::{Result, ensure, invalid},
     runtime::{
-        graph::to_size,
+        graph::{DataType, to_size},
+        import::microfrontend::microfrontend,
         ops::signal::{AudioSpectrogram, Mfcc},
     },
     signal::tensorflow::MfccOptions,
@@ -39,6 +40,25 @@ pub(super) fn mfcc(call: &mut Call) -> Outputs {
     }))
 }
 
+pub(super) fn audio_microfrontend(call: &mut Call) -> Outputs {
+    // The converter writes TensorFlow's `out_type`, and LiteRT's kernel reads `out_float`. The tensor's type is in both.
+    let (output, samples) = (call.output(0)?, call.input(0)?);
+    let out_float = match output.dtype() {
+        Ok(DataType::F32) => true,
+        Ok(DataType::I32) => false,
+        _ if output.unsigned_mask().is_some() => false,
+        _ => return Err(invalid!("its output must be float32, int32 or uint16")),
+    };
+    let agrees = option(call, "out_float").is_none_or(|flag| (flag != 0) == out_float);
+    ensure!(agrees, "its option `out_float` does not fit its output's type");
+    let options = Flex::root(call.operation.custom_options);
+    microfrontend(call.graph, samples, out_float, &|name, _| {
+        options
+            .and_then(|options| options.get(name)?.number())
+            .ok_or_else(|| invalid!("its option `{name}` is missing"))
+    })
+}
+
 /// The options are the operator's name and its TensorFlow node.
 #[cfg(feature = "graphdef")]
 pub(super) fn flex(call: &mut Call) -> Outputs {
@@ -49,5 +69,5 @@ pub(super) fn flex(call: &mut Call) -> Outputs {
 
 #[cfg(not(feature = "graphdef"))]
 pub(super) fn flex(_: &mut Call) -> Outputs {
-    Err(crate::runtime::import::missing_feature("graphdef"))
+    Err(crate::error::missing_feature("graphdef"))
 }

@@ -150,6 +150,7 @@ pub(super) const TABLE: &[Entry<Translate>] = operators! {
     "ASSIGN_VARIABLE" => control::assign,
 
     "RFFT2D" => math::rfft2d,
+    "AudioMicrofrontend" if "microfrontend" => custom::audio_microfrontend,
     "AudioSpectrogram" => custom::audio_spectrogram,
     "Mfcc" => custom::mfcc,
 };

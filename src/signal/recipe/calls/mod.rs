@@ -5,6 +5,7 @@
 pub mod kaldi;
 pub mod librosa;
 pub mod plain;
+pub mod python_speech_features;
 pub mod tf;
 pub mod torchaudio;
 pub mod transformers;
@@ -12,7 +13,15 @@ pub mod transformers;
 use super::declare::Call;
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Call> {
-    [tf::CALLS, librosa::CALLS, torchaudio::CALLS, kaldi::CALLS, transformers::CALLS, plain::CALLS]
-        .into_iter()
-        .flatten()
+    [
+        tf::CALLS,
+        librosa::CALLS,
+        torchaudio::CALLS,
+        kaldi::CALLS,
+        transformers::CALLS,
+        python_speech_features::CALLS,
+        plain::CALLS,
+    ]
+    .into_iter()
+    .flatten()
 }

@@ -66,6 +66,11 @@ impl Taper<'_> {
     }
 }
 
+/// Kaldi's default window.
+pub(crate) fn povey(length: usize) -> Vec<f32> {
+    Taper::HANN.weights(length, false).into_iter().map(|weight| weight.max(0.0).powf(0.85)).collect()
+}
+
 /// `window` in the middle of `length` values, with the odd zero after it.
 pub(crate) fn centred(window: &[f32], length: usize) -> Vec<f32> {
     let mut padded = vec![0.0; length];

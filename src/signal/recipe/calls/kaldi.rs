@@ -13,7 +13,7 @@ use crate::{
             design::{
                 dct::{Scaling, dct, lifter},
                 mel::{single_precision_mel, triangles},
-                window::Taper,
+                window::{Taper, povey},
             },
         },
         recipe::{Lowering, calls, choices, lowering::size, slips::Slips},
@@ -81,7 +81,7 @@ kaldi_calls! {
 }
 
 impl Fbank {
-    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+    pub(super) fn lower(&self, lowering: &mut Lowering) -> Result<()> {
         self.lower_bands(lowering)?;
         let bands = self.num_mel_bins;
         if self.use_energy {
@@ -145,7 +145,7 @@ impl Fbank {
     fn window(&self, length: usize) -> Vec<f32> {
         let weights = |taper: Taper| taper.weights(length, false);
         match self.window_type {
-            Window::Povey => weights(Taper::HANN).into_iter().map(|weight| weight.max(0.0).powf(0.85)).collect(),
+            Window::Povey => povey(length),
             Window::Hamming => weights(Taper::HAMMING),
             Window::Hanning => weights(Taper::HANN),
             Window::Rectangular => weights(Taper::RECTANGLE),

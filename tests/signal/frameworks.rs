@@ -1,24 +1,27 @@
 //! Against the frameworks' own output, which `tools/features/make_fixtures.py` stored.
 
+use std::path::Path;
+
 use melwright::{AxisOrder, ErrorKind, FeatureKind, Layout, Recipe, Spectrogram};
 use ndarray::Array2;
 
 use crate::{assert_error, bits, cases, error, fixture, noise, plan, speech};
 
+/// Against a file of the first and the last frames, after a row that holds the number of frames.
+pub fn error_against(stored: &Path, recipe: &Recipe) -> f32 {
+    let rows: Array2<f32> = ndarray_npy::read_npy(stored).unwrap();
+    let features = Spectrogram::new(recipe).unwrap().compute(&speech()[4000..12_000]).unwrap();
+    assert_eq!((features.frames(), features.values_per_frame()), (rows[[0, 0]] as usize, rows.ncols()), "{stored:?}");
+    let (want, values) = (&rows.as_slice().unwrap()[rows.ncols()..], features.values());
+    error(&[&values[..want.len() / 2], &values[values.len() - want.len() / 2..]].concat(), want)
+}
+
 #[test]
 fn every_case_equals_its_framework() {
-    let clip = &speech()[4000..12_000];
     for (path, recipe) in cases() {
-        let stored: Array2<f32> = ndarray_npy::read_npy(path.with_extension("npy")).unwrap();
-        let features = Spectrogram::new(&recipe).unwrap().compute(clip).unwrap();
-        assert_eq!(
-            (features.frames(), features.values_per_frame()),
-            (stored[[0, 0]] as usize, stored.ncols()),
-            "{path:?}"
-        );
-        let (want, values) = (&stored.as_slice().unwrap()[stored.ncols()..], features.values());
-        let got = [&values[..want.len() / 2], &values[values.len() - want.len() / 2..]].concat();
-        assert!(error(&got, want) < 1e-4, "{path:?}: {}", error(&got, want));
+        let error = error_against(&path.with_extension("npy"), &recipe);
+        let is_in_integers = recipe.to_json().contains("audio_microfrontend");
+        assert!(error <= if is_in_integers { 0.0 } else { 1e-4 }, "{path:?}: {error}");
     }
 }
 
@@ -40,7 +43,14 @@ fn too_short_a_clip_gives_what_the_framework_gives() {
     assert_eq!([0, 255, 256].map(|samples| frames(tensorflow, samples).unwrap()), [0, 0, 1]);
     assert_eq!(frames(r#"{"call": "librosa.stft"}"#, 0).unwrap(), 1);
     assert_eq!(frames(r#"{"call": "transformers.WhisperFeatureExtractor"}"#, 0).unwrap(), 3000);
+    assert_eq!(frames(r#"{"call": "python_speech_features.mfcc"}"#, 1).unwrap(), 1);
+    assert_eq!(frames(r#"{"call": "tf.lite.audio_microfrontend", "left_context": 2}"#, 399).unwrap(), 0);
     for (steps, needed) in [
+        (r#"{"call": "python_speech_features.logfbank"}"#, 1),
+        (r#"{"call": "transformers.SeamlessM4TFeatureExtractor"}"#, 560),
+        (r#"{"call": "transformers.ParakeetFeatureExtractor"}"#, 320),
+        (r#"{"call": "pad", "after": 3, "mode": "reflect"}"#, 1),
+        (r#"{"call": "mean"}"#, 1),
         (r#"{"call": "torchaudio.transforms.Spectrogram"}"#, 201),
         (r#"{"call": "librosa.stft", "center": false}"#, 2048),
         (r#"{"call": "torchaudio.compliance.kaldi.fbank"}"#, 400),

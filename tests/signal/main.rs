@@ -6,6 +6,7 @@ mod allocation;
 mod allocations;
 mod audio;
 mod commands;
+mod extractors;
 mod frameworks;
 mod inverse;
 mod layers;

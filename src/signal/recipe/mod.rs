@@ -6,6 +6,7 @@ pub(crate) mod declare;
 #[cfg(feature = "executor")]
 mod from_stages;
 mod lowering;
+mod preprocessor_config;
 mod presets;
 mod slips;
 #[cfg(test)]
@@ -121,12 +122,12 @@ impl Recipe {
         RecipeBuilder { sample_rate, steps: Vec::new() }
     }
 
-    /// Reads a recipe's JSON text.
+    /// Reads a recipe's JSON text, or that of a Hugging Face `preprocessor_config.json`.
     pub fn from_json(text: &str) -> Result<Self> {
         Self::read_object(&json::parse(text)?)
     }
 
-    /// Reads a recipe's JSON file.
+    /// Reads a recipe's JSON file, or a Hugging Face `preprocessor_config.json`.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         json::read_text(path).and_then(|text| Self::from_json(&text)).map_err(|error| error.within(path.display()))
@@ -173,6 +174,9 @@ impl Recipe {
     }
 
     fn read_object(value: &Value) -> Result<Self> {
+        if let Some(config) = preprocessor_config::find(value) {
+            return preprocessor_config::read(config)?.build();
+        }
         check_version(value, VERSION)?;
         let members = Members::of(value, &["sample_rate", "steps", "version"])?;
         let read_step =

@@ -65,6 +65,9 @@ pub fn random_steps(random: &mut Rng) -> String {
         r#"{"call": "scale", "factor": 3},"#,
         r#"{"call": "pad_or_trim", "length": 700},"#,
         r#"{"call": "torchaudio.functional.resample", "orig_freq": 7, "new_freq": 5},"#,
+        r#"{"call": "librosa.resample", "orig_sr": 22050, "target_sr": 16000},"#,
+        r#"{"call": "librosa.resample", "orig_sr": 2, "target_sr": 3, "res_type": "kaiser_fast", "fix": false},"#,
+        &format!(r#"{{"call": "pad", "before": {length}, "after": {hop}, "mode": "{numpy_mode}"}},"#),
     ]);
     let framing = pick(&[
         &format!(
@@ -82,12 +85,30 @@ pub fn random_steps(random: &mut Rng) -> String {
         &format!(
             r#""transformers.WhisperFeatureExtractor", "feature_size": 9, "n_fft": {length}, "hop_length": {hop}, "padding": "do_not_pad""#
         ),
+        r#""tf.lite.audio_microfrontend", "window_size": 4, "window_step": 3, "right_context": 2, "frame_stride": 4"#,
+        &format!(r#""python_speech_features.mfcc", "samplerate": 1000, "winlen": {length}e-3, "winstep": {hop}e-3"#),
+        &format!(
+            r#""transformers.SeamlessM4TFeatureExtractor", "stride": 3, "pad_to_multiple_of": {hop}, "do_normalize_per_mel_bins": {flag}"#
+        ),
+        &format!(
+            r#""librosa.cqt", "fmin": 600, "n_bins": 11, "bins_per_octave": 3, "hop_length": {hop}, "pad_mode": "{numpy_mode}"}}, {{"call": "abs""#
+        ),
+        &format!(
+            r#""concatenate", "branches": [
+                [{{"call": "librosa.yin", "fmin": 400, "fmax": 2000, "frame_length": 128, "hop_length": {hop}}}],
+                [{{"call": "librosa.feature.chroma_stft", "tuning": 0, "n_fft": 64, "hop_length": {hop}}}],
+                [{{"call": "librosa.feature.rms", "frame_length": 2000, "hop_length": {hop}, "pad_mode": "{numpy_mode}"}}],
+                [{{"call": "librosa.feature.spectral_centroid", "n_fft": 64, "hop_length": {hop}}}]]"#
+        ),
     ]);
     let after = pick(&[
         r#""log", "offset": 0.01"#,
         r#""librosa.pcen", "max_size": 3"#,
         r#""pad_or_trim", "length": 12"#,
         r#""standardize""#,
+        r#""concatenate", "branches": [[{"call": "mean"}], [{"call": "std"}]]"#,
+        &format!(r#""pad", "before": 3, "after": {length}, "mode": "{numpy_mode}""#),
+        &format!(r#""concatenate", "branches": [[], [{{"call": "python_speech_features.delta", "N": {length}}}]]"#),
         &format!(r#""librosa.feature.delta", "width": 5, "mode": "{scipy_mode}""#),
         &format!(r#""torchaudio.functional.compute_deltas", "win_length": 7, "mode": "{torch_mode}""#),
         &format!(

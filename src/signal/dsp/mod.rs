@@ -6,6 +6,7 @@ pub(crate) mod design;
 mod framing;
 pub(crate) mod inverse_stft;
 pub(crate) mod micro;
+pub(crate) mod music;
 pub(crate) mod rows;
 mod shape;
 mod stage;

@@ -81,11 +81,13 @@ impl Shape {
             }
             Stage::Branches(branches) => branches.shape(self),
             Stage::ComplexMatrix(complex) => with_bins(complex.centres.len()),
+            Stage::Tuned(tuned) => self.after_all(&tuned.in_tune),
             _ if self.is_complex() => {
                 Err(unsupported!("it cannot run on complex values; put an \"abs\" or \"real\" step before it"))
             }
             Stage::Resample(_) | Stage::Interpolate(_) => self.need_samples().map(|()| self),
             Stage::Micro(options) => self.need_samples().map(|()| Self::real(options.num_channels)),
+            Stage::Music(music) => music.shape(self),
             _ => Ok(self),
         }
     }

@@ -1,6 +1,10 @@
 //! What a front end computes, as plain data. Recipes and the signal operators of a graph both lower to these.
 
-use super::{Branches, micro::MicroOptions};
+use super::{
+    Branches,
+    micro::MicroOptions,
+    music::{Music, Tuned},
+};
 
 /// One step from rows to rows. A row is one sample before the STFT, and one frame after it.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,17 +50,20 @@ pub(crate) enum Stage {
     ComplexMatrix(ComplexMatrix),
     /// The integer front end of TFLite Micro, up to its logarithm.
     Micro(MicroOptions),
+    Music(Music),
+    Tuned(Tuned),
 }
 
 impl Stage {
     /// Whether nothing can come out before the signal has ended.
     pub(crate) fn needs_whole_clip(&self) -> bool {
         match self {
-            Self::Clip(_) | Self::Summary(_) => true,
+            Self::Clip(_) | Self::Summary(_) | Self::Tuned(_) => true,
             Self::Branches(branches) => branches.need_whole_clip(),
             Self::Reframe(reframe) => reframe.framing.padding == Padding::Wrap,
             Self::Stft(stft) => stft.framing.padding == Padding::Wrap,
             Self::Deltas(deltas) => deltas.padding == Some(Padding::Wrap),
+            Self::Music(music) => music.framing().is_some_and(|framing| framing.padding == Padding::Wrap),
             _ => false,
         }
     }
@@ -66,6 +73,8 @@ impl Stage {
         match self {
             Self::Matrix(matrix) | Self::ComplexMatrix(ComplexMatrix { matrix, .. }) => matrix.weights.len(),
             Self::Branches(branches) => branches.branches.iter().flatten().map(Self::weights).sum(),
+            Self::Music(Music::Chroma(chroma)) => chroma.weights.iter().map(Vec::len).sum(),
+            Self::Tuned(tuned) => tuned.in_tune.iter().map(Self::weights).sum(),
             _ => 0,
         }
     }

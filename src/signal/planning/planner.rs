@@ -8,7 +8,7 @@ use crate::{
             Conditioning, Map, Resize, Shape, Stage, Stft,
             clip::ClipOp,
             rows::RowOps,
-            steps::{Preemphasis, ResampleStep, Rowwise, Step, StftStep, micro},
+            steps::{Preemphasis, ResampleStep, Rowwise, Step, StftStep, micro, music},
         },
         fft::Bins,
     },
@@ -95,6 +95,7 @@ fn take_step(stages: &mut &[Stage], shape: &mut Shape) -> Result<Box<dyn Step>> 
         Stage::Reframe(reframe) => Box::new(*reframe),
         Stage::Branches(branches) => Box::new(Fork::new(branches, *shape)?),
         Stage::Micro(options) => micro::step(options)?,
+        Stage::Music(music) => music::step(music)?,
         _ => return Ok(Box::new(Rowwise(RowOps::take(stages, shape)?))),
     };
     (*stages, *shape) = (rest, after);

@@ -1,8 +1,12 @@
-//! The tables that define stages: windows, filter banks, DCTs and derivative filters.
+//! The tables that define stages: windows, filter banks, DCTs, derivative filters and resamplers.
 
+pub(crate) mod chroma;
 pub(crate) mod dct;
 pub(crate) mod mel;
+pub(crate) mod resamplers;
 pub(crate) mod savitzky_golay;
+mod soxr;
+pub(crate) mod wavelets;
 pub(crate) mod window;
 
 use super::Matrix;

@@ -5,6 +5,7 @@ mod conditioning;
 mod deltas;
 mod framed;
 pub(crate) mod micro;
+pub(crate) mod music;
 mod pcen;
 mod preemphasis;
 mod reframe;

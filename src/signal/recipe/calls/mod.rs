@@ -16,6 +16,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Call> {
     [
         tf::CALLS,
         librosa::CALLS,
+        librosa::MUSIC,
         torchaudio::CALLS,
         kaldi::CALLS,
         transformers::CALLS,

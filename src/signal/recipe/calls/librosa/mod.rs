@@ -1,9 +1,16 @@
 //! librosa 0.11.
 
+mod constant_q;
+mod music;
 mod values;
 mod window;
 
-pub use values::{DctNorm, DeltaMode, MelNorm, PadMode, Reference};
+pub(super) use music::CALLS as MUSIC;
+pub use music::{
+    ChromaStft, Cqt, Rms, SpectralBandwidth, SpectralCentroid, SpectralContrast, SpectralFlatness, SpectralRolloff,
+    Yin, ZeroCrossingRate,
+};
+pub use values::{DctNorm, DeltaMode, MelNorm, Norm, PadMode, Reference, ResType};
 pub use window::{Window, WindowName};
 
 use crate::{
@@ -11,7 +18,7 @@ use crate::{
     limits,
     signal::{
         dsp::{
-            self, ClipStage, Deltas, FeatureKind, Framing, Map, Stage,
+            self, ClipStage, Deltas, FeatureKind, Framing, Map, Padding, Stage,
             design::{
                 dct::{Scaling, dct, lifter},
                 mel::{MelScale, triangles},
@@ -137,42 +144,71 @@ calls! {
         nullable { zi: super::plain::PerBin = None, }
         restricted { "return_zf": [false] "a stream keeps the state itself", }
     }
+    Resample = "librosa.resample" {
+        required {
+            orig_sr: u32 => Slips::SampleRate,
+            target_sr: u32,
+        }
+        optional {
+            res_type: ResType = ResType::SoxrHq => Slips::Any,
+            fix: bool = true => Slips::Any,
+            scale: bool = false => Slips::Any,
+        }
+        restricted { "axis": [(-1), 0] "the audio is mono", }
+    }
 }
 
 impl Stft {
     fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        lowering.push(self.stage()?)
+    }
+
+    /// The magnitudes to a `power`, unless the frames are made already. Gives the FFT length that librosa takes them for.
+    fn lower_spectrum(&self, lowering: &mut Lowering, power: f64) -> Result<usize> {
+        if lowering.shape.kind == FeatureKind::Samples {
+            self.lower(lowering)?;
+            lowering.magnitude(power)?;
+        }
+        let bins = lowering.shape.bins;
+        Ok(if self.n_fft / 2 + 1 == bins { self.n_fft } else { 2 * (bins - 1) })
+    }
+
+    fn stage(&self) -> Result<Stage> {
         let length = size("n_fft", self.n_fft, limits::FFT_LENGTH)?;
         let window_length = size("win_length", self.win_length.unwrap_or(length), limits::FFT_LENGTH)?;
         ensure!(window_length <= length, "win_length {window_length} is above n_fft {length}");
         let hop = size("hop_length", self.hop_length.unwrap_or(window_length / 4), limits::HOP)?;
-        let framing = match Framing::centred(length, hop, self.pad_mode.padding()) {
-            // Half of an odd length on each side does not fill a frame.
-            centred if self.center => Framing { min_samples: centred.min_samples.max(length % 2), ..centred },
-            _ => Framing { min_samples: length, ..Framing::unpadded(length, hop) },
-        };
+        let framing = framing(length, hop, self.center, self.pad_mode.padding());
         let window = centred(&self.window.weights(window_length)?, length);
-        lowering.push(Stage::Stft(dsp::Stft { framing, window, fft_length: length }))
+        Ok(Stage::Stft(dsp::Stft { framing, window, fft_length: length }))
     }
+}
+
+fn framing(length: usize, hop: usize, center: bool, padding: Padding) -> Framing {
+    match Framing::centred(length, hop, padding) {
+        // Half of an odd length on each side does not fill a frame.
+        centred if center => Framing { min_samples: centred.min_samples.max(length % 2), ..centred },
+        _ => Framing { min_samples: length, ..Framing::unpadded(length, hop) },
+    }
+}
+
+/// Rounded as numpy's `rfftfreq` is: a norm of 0 counts a weight of 1e-16 like any other, and a band's edge may be a bin.
+fn fft_frequencies(sr: f64, fft_length: usize) -> Vec<f64> {
+    let spacing = (fft_length.max(1) as f64 * sr.recip()).recip();
+    (0..=fft_length / 2).map(|bin| bin as f64 * spacing).collect()
 }
 
 impl Melspectrogram {
     fn lower(&self, lowering: &mut Lowering) -> Result<()> {
         let Self { n_fft, center, pad_mode, hop_length, win_length, sr, fmin, .. } = *self;
-        if lowering.shape.kind == FeatureKind::Samples {
-            Stft { n_fft, window: self.window.clone(), center, pad_mode, hop_length, win_length }.lower(lowering)?;
-            lowering.magnitude(self.power)?;
-        }
-        let bins = lowering.shape.bins;
-        let fft_length = if n_fft / 2 + 1 == bins { n_fft } else { 2 * (bins - 1) };
+        let stft = Stft { n_fft, window: self.window.clone(), center, pad_mode, hop_length, win_length };
+        let fft_length = stft.lower_spectrum(lowering, self.power)?;
         let fmax = self.fmax.unwrap_or(sr / 2.0);
         ensure!(sr > 0.0, "sr must be positive");
         ensure!(0.0 <= fmin && fmin < fmax, "fmin must be from 0 to below fmax, which is {fmax}");
         let scale = if self.htk { MelScale::Htk } else { MelScale::Slaney };
         let corners = scale.corners(fmin, fmax, size("n_mels", self.n_mels, limits::BANDS)?);
-        // Rounded as numpy's rfftfreq is: a norm of 0 counts a weight of 1e-16 like any other.
-        let spacing = (fft_length.max(1) as f64 * sr.recip()).recip();
-        let hertz: Vec<_> = (0..bins).map(|bin| bin as f64 * spacing).collect();
-        let mut bank = triangles(&hertz, &corners)?;
+        let mut bank = triangles(&fft_frequencies(sr, fft_length), &corners)?;
         if let Some(norm) = self.norm {
             norm.apply(&mut bank, &corners);
         }
@@ -294,5 +330,19 @@ impl Preemphasis {
     fn lower(&self, lowering: &mut Lowering) -> Result<()> {
         let initial = self.zi.as_ref().map(|zi| zi.spread("zi", 1)).transpose()?.map(|values| values[0]);
         lowering.push(Stage::Preemphasis { coefficient: self.coef, initial })
+    }
+}
+
+impl Resample {
+    fn lower(&self, lowering: &mut Lowering) -> Result<()> {
+        lowering.shape.need_samples()?;
+        size("orig_sr", self.orig_sr as usize, limits::SAMPLE_RATE)?;
+        size("target_sr", self.target_sr as usize, limits::SAMPLE_RATE)?;
+        if self.orig_sr == self.target_sr {
+            return Ok(());
+        }
+        lowering.push(self.res_type.library().stage(self.orig_sr, self.target_sr, self.fix)?)?;
+        let keeping_energy = (f64::from(self.orig_sr) / f64::from(self.target_sr)).sqrt();
+        lowering.map(Map::Scale(if self.scale { keeping_energy as f32 } else { 1.0 }))
     }
 }

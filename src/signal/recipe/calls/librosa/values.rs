@@ -5,7 +5,10 @@ use serde_json::Value;
 use crate::{
     error::Result,
     signal::{
-        dsp::{Matrix, Padding, design::mel::equalize_areas},
+        dsp::{
+            Matrix, Padding,
+            design::{mel::equalize_areas, resamplers::Library},
+        },
         recipe::{Argument, argument::expected, choices},
     },
 };
@@ -32,6 +35,28 @@ choices! {
         Ortho = "ortho",
         Backward = "backward",
         Forward = "forward",
+    }
+    /// A resampler. Before version 0.10, librosa's default was `kaiser_best`.
+    ResType {
+        SoxrHq = "soxr_hq",
+        SoxrVhq = "soxr_vhq",
+        SoxrMq = "soxr_mq",
+        KaiserBest = "kaiser_best",
+        KaiserFast = "kaiser_fast",
+        Polyphase = "polyphase",
+    }
+}
+
+impl ResType {
+    pub(super) fn library(self) -> Library {
+        match self {
+            Self::SoxrHq => Library::Soxr(20),
+            Self::SoxrVhq => Library::Soxr(28),
+            Self::SoxrMq => Library::Soxr(16),
+            Self::KaiserBest => Library::KAISER_BEST,
+            Self::KaiserFast => Library::KAISER_FAST,
+            Self::Polyphase => Library::Scipy,
+        }
     }
 }
 
@@ -135,5 +160,46 @@ impl Argument for MelNorm {
 
     fn choices() -> Vec<Value> {
         vec![Self::Slaney.write(), Self::P(1.0).write()]
+    }
+}
+
+/// What `librosa.util.normalize` scales to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Norm {
+    /// The largest magnitude: `np.inf`, written `"inf"`.
+    Max,
+    /// The smallest: `-np.inf`, written `"-inf"`.
+    Min,
+    /// The p-norm.
+    P(f64),
+}
+
+impl Norm {
+    pub(super) fn p(self) -> f64 {
+        match self {
+            Self::Max => f64::INFINITY,
+            Self::Min => f64::NEG_INFINITY,
+            Self::P(p) => p,
+        }
+    }
+}
+
+impl Argument for Norm {
+    fn read(value: &Value) -> Result<Self> {
+        match value.as_f64() {
+            Some(p) if p >= 0.0 => Ok(Self::P(p)),
+            _ if value == "inf" => Ok(Self::Max),
+            _ if value == "-inf" => Ok(Self::Min),
+            _ => Err(expected("null, \"inf\", \"-inf\" or a number from 0 up", value)),
+        }
+    }
+
+    fn write(&self) -> Value {
+        self.p().write()
+    }
+
+    fn choices() -> Vec<Value> {
+        [Self::Max, Self::P(1.0), Self::P(2.0)].iter().map(Self::write).collect()
     }
 }

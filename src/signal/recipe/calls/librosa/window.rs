@@ -69,6 +69,15 @@ impl Window {
         };
         Ok(taper.weights(length, !matches!(self, Self::Symmetric(_))))
     }
+
+    /// The equivalent noise bandwidth in bins, measured as librosa does for a window that is not in its table.
+    pub(super) fn bandwidth(&self) -> Result<f64> {
+        const LENGTH: usize = 1000;
+        let weights = self.weights(LENGTH)?.into_iter().map(f64::from);
+        let (sum, squares) =
+            weights.fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
+        Ok(LENGTH as f64 * squares / (sum * sum))
+    }
 }
 
 impl WindowName {

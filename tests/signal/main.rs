@@ -5,6 +5,7 @@ mod allocation;
 #[path = "../common/allocations.rs"]
 mod allocations;
 mod audio;
+mod axes;
 mod branches;
 mod commands;
 mod extractors;

@@ -50,6 +50,11 @@ fn slips_are_named_alone_and_in_pairs() {
     let nested = |arguments: &str| {
         format!(r#"{{"call": "torchaudio.transforms.MFCC", "melkwargs": {{"n_mels": 40{arguments}}}}}"#)
     };
+    let call = |name: &str, arguments: &str| format!(r#"{{"call": "{name}"{arguments}}}"#);
+    let branched = |arguments: &str| {
+        let [first, second] = [call("librosa.feature.rms", ""), call("librosa.feature.spectral_bandwidth", arguments)];
+        call("concatenate", &format!(r#", "branches": [[{first}], [{second}]]"#))
+    };
     for (app, training, words) in [
         (mel("", LOG), mel(r#", "htk": true"#, LOG), &["htk should be true, not false"][..]),
         (mel("", LOG), mel(r#", "fmax": 6543"#, LOG), &["fmax should be 6543"]),
@@ -65,6 +70,26 @@ fn slips_are_named_alone_and_in_pairs() {
             kaldi(""),
             format!(r#"{{"call": "scale", "factor": 32768}}, {}"#, kaldi(r#", "window_type": "hamming""#)),
             &["32768", "window_type should be \"hamming\""],
+        ),
+        (
+            branched(""),
+            branched(r#", "p": 1"#),
+            &["branch 2: step 1 (librosa.feature.spectral_bandwidth): p should be 1"],
+        ),
+        (
+            call("python_speech_features.mfcc", ""),
+            call("python_speech_features.mfcc", r#", "winfunc": "hamming""#),
+            &["winfunc"],
+        ),
+        (
+            call("tf.lite.audio_microfrontend", ""),
+            call("tf.lite.audio_microfrontend", r#", "enable_pcan": false"#),
+            &["enable_pcan"],
+        ),
+        (
+            call("librosa.feature.chroma_stft", r#", "tuning": 0.3"#),
+            call("librosa.feature.chroma_stft", ""),
+            &["tuning should be null"],
         ),
         (nested(""), nested(r#", "wkwargs": {"periodic": false}"#), &["melkwargs.wkwargs.periodic should be false"]),
     ] {

@@ -9,11 +9,40 @@ use serde_json::Value;
 
 use crate::signal::recipe::{Argument, Declared, RecipeBuilder, Step, calls::plain};
 
+/// One move into a step's arguments.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Key {
+    Name(&'static str),
+    /// A step of `concatenate`, with its call.
+    InBranch {
+        branch: usize,
+        step: usize,
+        call: &'static str,
+    },
+}
+
+impl Key {
+    fn follow(self, object: &mut Value) -> &mut Value {
+        match self {
+            Self::Name(name) => &mut object[name],
+            Self::InBranch { branch, step, .. } => &mut object["branches"][branch][step],
+        }
+    }
+}
+
+fn describe_path(path: &[Key]) -> String {
+    let part = |key: &Key| match key {
+        Key::Name(name) => format!("{name}."),
+        Key::InBranch { branch, step, call } => format!("branch {}: step {} ({call}): ", branch + 1, step + 1),
+    };
+    path.iter().map(part).collect::<String>().trim_end_matches('.').to_owned()
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Change {
     Set {
         /// The argument's name, after those of the objects around it.
-        path: Vec<&'static str>,
+        path: Vec<Key>,
         from: Value,
         to: Value,
         /// Whether any number in a range could be right, and not only the usual ones.
@@ -60,7 +89,7 @@ impl Edit {
         let step = |index: usize| format!("step {} ({})", index + 1, recipe.steps[index].call.name);
         match &self.change {
             Change::Set { path, from, to, .. } => {
-                format!("{}: {} should be {to}, not {from}", step(self.step), path.join("."))
+                format!("{}: {} should be {to}, not {from}", step(self.step), describe_path(path))
             }
             Change::Insert(new, reason) if self.step == 0 => format!("{reason}: put {new:?} first"),
             Change::Insert(new, reason) => format!("{reason}: put {new:?} after {}", step(self.step - 1)),
@@ -77,7 +106,7 @@ pub(super) fn apply(recipe: &RecipeBuilder, edits: &[&Edit]) -> RecipeBuilder {
             match (&edit.change, &mut step) {
                 (Change::Insert(new, _), _) => steps.push(new.clone()),
                 (Change::Set { path, to, .. }, Some(step)) => {
-                    *path.iter().fold(Arc::make_mut(&mut step.arguments), |object, name| &mut object[name]) =
+                    *path.iter().fold(Arc::make_mut(&mut step.arguments), |object, key| key.follow(object)) =
                         to.clone();
                 }
                 _ => step = None,
@@ -96,9 +125,7 @@ pub(super) fn candidates(recipe: &RecipeBuilder) -> Vec<Edit> {
     }];
     for (index, step) in recipe.steps.iter().enumerate() {
         let mut add = |step: usize, change: Change| edits.push(Edit { step, change });
-        set_arguments(&(step.call.arguments)(), &step.arguments, &[], recipe.sample_rate, &mut |change| {
-            add(index, change)
-        });
+        set_within(step, &[], recipe.sample_rate, &mut |change| add(index, change));
         match step.call.name {
             "scale" | "square" | "power" | "offset" => add(index, Change::Remove),
             "abs" => add(index + 1, Change::Insert(plain::Square::new().into(), "training used power, not magnitude")),
@@ -112,7 +139,10 @@ pub(super) fn candidates(recipe: &RecipeBuilder) -> Vec<Edit> {
                     match recipe.steps.get(index + 1).and_then(|next| next.arguments.get("factor")) {
                         Some(from) => {
                             let (from, to) = (from.clone(), (factor as f32).write());
-                            add(index + 1, Change::Set { path: vec!["factor"], from, to, continuous: false });
+                            add(
+                                index + 1,
+                                Change::Set { path: vec![Key::Name("factor")], from, to, continuous: false },
+                            );
                         }
                         None => add(index + 1, Change::Insert(scale(factor), reason)),
                     }
@@ -124,15 +154,20 @@ pub(super) fn candidates(recipe: &RecipeBuilder) -> Vec<Edit> {
     edits
 }
 
-fn set_arguments(
-    declared: &[Declared],
-    given: &Value,
-    around: &[&'static str],
-    rate: u32,
-    add: &mut dyn FnMut(Change),
-) {
+/// The arguments of a step, and of every step in its branches.
+fn set_within(outer: &Step, around: &[Key], rate: u32, add: &mut dyn FnMut(Change)) {
+    set_arguments(&(outer.call.arguments)(), &outer.arguments, around, rate, add);
+    let branches = outer.arguments.get("branches").and_then(|branches| Vec::<Vec<Step>>::read(branches).ok());
+    for (branch, steps) in branches.iter().flatten().enumerate() {
+        for (step, inner) in steps.iter().enumerate() {
+            set_within(inner, &[around, &[Key::InBranch { branch, step, call: inner.call.name }]].concat(), rate, add);
+        }
+    }
+}
+
+fn set_arguments(declared: &[Declared], given: &Value, around: &[Key], rate: u32, add: &mut dyn FnMut(Change)) {
     for argument in declared {
-        let path = [around, &[argument.name]].concat();
+        let path = [around, &[Key::Name(argument.name)]].concat();
         let from = given.get(argument.name).or(argument.default.as_ref()).unwrap_or(&Value::Null);
         set_arguments(&argument.members, from, &path, rate, add);
         let is_present = |to: &Value| to == from || to.as_f64().is_some_and(|to| from.as_f64() == Some(to));

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Write the frameworks' output for each recipe in tests/fixtures/features/cases, and their inverse STFTs.
+Write the file that each Hugging Face extractor saves too, with the features that it gives once loaded from there.
 
 The clip is a stretch of speech-16000.wav, taken to be at the recipe's rate. To keep the files small, only the first
 and the last frames of a long output are kept, after a row that holds the number of frames.
@@ -14,6 +15,7 @@ import numpy as np
 import reference
 import tensorflow as tf
 import torch
+import transformers
 
 FOLDER = Path(__file__).resolve().parents[2] / "tests/fixtures/features"
 CLIP = reference.read_pcm16(str(FOLDER / "speech-16000.wav"), 16000)[4000:12000]
@@ -46,8 +48,25 @@ def inverses() -> dict[str, Any]:
     }
 
 
+def save_extractors() -> None:
+    settings: dict[str, dict[str, Any]] = {
+        "Whisper": {"feature_size": 128, "chunk_length": 1},
+        "Wav2Vec2": {"return_attention_mask": True},
+        "AST": {"max_length": 40, "mean": -6.8, "std": 5.5},
+        "SeamlessM4T": {"num_mel_bins": 40, "stride": 4},
+        "Parakeet": {"feature_size": 128},
+    }
+    for name, arguments in settings.items():
+        kind, folder = getattr(transformers, f"{name}FeatureExtractor"), FOLDER / "extractors" / name.lower()
+        kind(**arguments).save_pretrained(folder)
+        np.save(
+            folder / "features.npy", ends(np.ascontiguousarray(reference.extracted(kind.from_pretrained(folder), CLIP)))
+        )
+
+
 if __name__ == "__main__":
     for recipe in sorted((FOLDER / "cases").glob("*.json")):
         np.save(recipe.with_suffix(".npy"), ends(reference.run(json.loads(recipe.read_text()), CLIP)))
     for name, restored in inverses().items():
         np.save(FOLDER / f"inverse-{name}.npy", restored.astype(np.float32))
+    save_extractors()

@@ -30,6 +30,12 @@ def tensorflow_step(call: str, x: Any, args: Json) -> Any:
         return x @ tf.signal.linear_to_mel_weight_matrix(**args).numpy()
     if call == "tf.raw_ops.AudioSpectrogram":
         return tf.raw_ops.AudioSpectrogram(input=x[:, None], **args).numpy()[0]
+    if call == "tf.lite.audio_microfrontend":
+        from tensorflow.lite.experimental.microfrontend.python.ops.audio_microfrontend_op import audio_microfrontend
+
+        pcm = tf.constant(np.rint(x * 32768).clip(-32768, 32767).astype(np.int16))
+        out_type = tf.as_dtype(args.pop("out_type", "float32"))
+        return audio_microfrontend(pcm, out_type=out_type, **args).numpy().astype(np.float32)
     if call == "tf.raw_ops.Mfcc":
         return tf.raw_ops.Mfcc(spectrogram=x[None], **args).numpy()[0]
     return getattr(tf.signal, call.rpartition(".")[2])(x, **args).numpy()
@@ -40,9 +46,23 @@ def librosa_step(call: str, x: Any, args: Json) -> Any:
     function = getattr(importlib.import_module(module), name)
     if args.get("ref") == "max":
         args["ref"] = np.max
-    if name in ("melspectrogram", "mfcc", "chroma_stft"):
+    if args.get("norm") in ("inf", "-inf"):
+        args["norm"] = float(args["norm"])
+    if args.get("freq"):
+        args["freq"] = np.array(args["freq"])
+    if name in ("melspectrogram", "mfcc", "chroma_stft", "rms") or name.startswith("spectral_"):
         return function(**{"y" if x.ndim == 1 else "S": x.T}, **args).T
+    if name == "yin":
+        return function(x, **args)[:, None]
     return function(x.T, **args).T
+
+
+def speech_features_step(call: str, x: Any, args: Json) -> Any:
+    import python_speech_features
+
+    if "winfunc" in args:
+        args["winfunc"] = getattr(np, args["winfunc"])
+    return getattr(python_speech_features, call.rpartition(".")[2])(x, **args)
 
 
 def torchaudio_step(call: str, x: Any, args: Json) -> Any:
@@ -63,13 +83,19 @@ def torchaudio_step(call: str, x: Any, args: Json) -> Any:
     return function(x.t(), **args).t().numpy()
 
 
-def whisper_step(_call: str, x: Any, args: Json) -> Any:
-    from transformers import WhisperFeatureExtractor
+def transformers_step(call: str, x: Any, args: Json) -> Any:
+    import transformers
 
-    padding = args.pop("padding", "max_length")
-    extractor = WhisperFeatureExtractor(**args)
-    batch = extractor(x, sampling_rate=extractor.sampling_rate, padding=padding, return_tensors="np")
-    return batch["input_features"][0].T
+    name = call.rpartition(".")[2]
+    of_calling = ["padding", "truncation", "max_length", "pad_to_multiple_of", "do_normalize_per_mel_bins"]
+    options = {key: args.pop(key) for key in of_calling if key in args and name != "ASTFeatureExtractor"}
+    return extracted(getattr(transformers, name)(**args), x, **options)
+
+
+def extracted(extractor: Any, x: Any, **options: Any) -> Any:
+    batch = extractor(x, sampling_rate=extractor.sampling_rate, return_tensors="np", **options)
+    features = batch[extractor.model_input_names[0]][0]
+    return features.T if "Whisper" in type(extractor).__name__ else features
 
 
 PLAIN: dict[str, Callable[..., Any]] = {
@@ -85,13 +111,18 @@ PLAIN: dict[str, Callable[..., Any]] = {
     "min_max": lambda x, epsilon=1e-6: (x - x.min()) / (x.max() - x.min() + np.float32(epsilon)),
     "log": lambda x, offset=0.0, floor=0.0: np.log(np.maximum(x, np.float32(floor)) + np.float32(offset)),
     "keep_bins": lambda x, stop, start=0: x[:, start:stop],
-    "standardize": lambda x, epsilon=1e-5: (x - x.mean(0)) / (x.std(0) + np.float32(epsilon)),
+    "standardize": lambda x, epsilon=1e-5, ddof=0: (x - x.mean(0)) / (x.std(0, ddof=ddof) + np.float32(epsilon)),
+    "pad": lambda x, before=0, after=0, mode="constant": np.pad(x, [(before, after)] + [(0, 0)] * (x.ndim - 1), mode),
+    "mean": lambda x: x.mean(0, keepdims=True),
+    "std": lambda x, ddof=0: x.std(0, ddof=ddof, keepdims=True),
+    "concatenate": lambda x, branches: np.hstack([run({"steps": steps}, x) for steps in branches]),
 }
 FRAMEWORKS: dict[str, Callable[[str, Any, Json], Any]] = {
     "tf": tensorflow_step,
     "librosa": librosa_step,
     "torchaudio": torchaudio_step,
-    "transformers": whisper_step,
+    "transformers": transformers_step,
+    "python_speech_features": speech_features_step,
 }
 
 

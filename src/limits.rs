@@ -17,6 +17,14 @@ pub(crate) const SAMPLE_RATE: usize = 768_000;
 pub(crate) const RESAMPLING_RATIO: usize = 256;
 pub(crate) const RESAMPLING_TAPS: usize = 1 << 16;
 pub(crate) const CHANNELS: usize = 256;
+/// Chunks of an audio file before its samples.
+pub(crate) const AUDIO_CHUNKS: usize = 10_000;
+/// An index, a header or a packet of an audio file, which is held whole.
+pub(crate) const AUDIO_HEADER_BYTES: usize = 1 << 27;
+/// Notes on one recording.
+pub(crate) const NOTES: usize = 100;
+/// Silence that stands in for lost audio, in one recording. A few bytes can state a gap of years.
+pub(crate) const FILLED_SECONDS: f64 = 3600.0;
 pub(crate) const SETTINGS_BYTES: usize = 16 << 20;
 /// Each takes 72 bytes once it is read, from as few as two of text.
 pub(crate) const JSON_VALUES: usize = 1 << 22;

@@ -12,7 +12,7 @@ mod spectrogram;
 #[cfg(feature = "verify")]
 mod verify;
 
-pub use audio::{Audio, AudioReader, WavFormat, WavWriter};
+pub use audio::{Audio, AudioReader, PcmType, WavFormat, WavWriter};
 pub use dsp::FeatureKind;
 pub use planning::Sample;
 pub use recipe::{Recipe, RecipeBuilder, Step, calls};

@@ -48,6 +48,17 @@ fn a_tag_after_the_riff_chunk_is_no_audio() {
 }
 
 #[test]
+fn a_big_endian_wav_is_read() {
+    let mut bytes = wav("clean");
+    bytes[3] = b'X';
+    for number in [4..8, 16..20, 20..22, 22..24, 24..28, 28..32, 32..34, 34..36, 40..44] {
+        bytes[number].reverse();
+    }
+    bytes[44..].chunks_mut(2).for_each(<[u8]>::reverse);
+    assert_eq!(samples(&bytes), samples(&wav("clean")));
+}
+
+#[test]
 fn channels_are_averaged() {
     let mut stereo = wav("clean");
     (stereo[22], stereo[32]) = (2, 4);
@@ -68,9 +79,7 @@ fn written_files_read_back() {
 fn compressed_files_hold_their_tone_in_time() {
     for extension in ["flac", "mp3", "ogg", "m4a"] {
         let audio = Audio::open(fixture(&format!("codecs/tone.{extension}"))).unwrap();
-        // As from ffmpeg, the last AAC packet comes whole.
-        let length = if extension == "m4a" { 7 * 1024 } else { 6400 };
-        assert_eq!((audio.sample_rate(), audio.samples().len()), (16_000, length), "{extension}");
+        assert_eq!((audio.sample_rate(), audio.samples().len()), (16_000, 6400), "{extension}");
         let tone = |at: usize| 0.5 * (std::f32::consts::TAU * 440.0 * at as f32 / 16_000.0).sin();
         let worst = (2000..5000).map(|at| (audio.samples()[at] - tone(at)).abs()).fold(0.0, f32::max);
         assert!(worst < 0.06, "{extension}: {worst}");
@@ -89,7 +98,6 @@ fn what_cannot_be_read_is_named() {
     assert_error(Audio::from_bytes(b""), ErrorKind::Invalid, &["empty"]);
     assert_error(Audio::from_bytes(&wav("clean")[..30]), ErrorKind::Invalid, &["WAV"]);
     assert_error(Audio::from_bytes(b"these are words, not audio"), ErrorKind::Unsupported, &["WAV, FLAC"]);
-    assert_error(with(0, b"RIFX"), ErrorKind::Unsupported, &["big-endian"]);
     assert_error(with(20, &[0x11]), ErrorKind::Unsupported, &["0x0011", "ffmpeg"]);
     assert_error(with(22, &[0xff, 0xff]), ErrorKind::Limit, &["channels"]);
     assert_error(with(24, &[0, 0]), ErrorKind::Invalid, &["sample rate of 0"]);

@@ -11,11 +11,12 @@ use crate::{
 pub struct AudioData {
     samples: Vec<u8>,
     sample_rate: i32,
+    notes: Vec<String>,
 }
 
 impl From<Audio> for AudioData {
     fn from(audio: Audio) -> Self {
-        Self { samples: bytes(audio.samples()), sample_rate: audio.sample_rate() as i32 }
+        Self { samples: bytes(audio.samples()), sample_rate: audio.sample_rate() as i32, notes: audio.notes().to_vec() }
     }
 }
 

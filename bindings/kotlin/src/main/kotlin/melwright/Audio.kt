@@ -17,24 +17,31 @@ import java.io.File
  * @property sampleRate samples per second.
  */
 class Audio(val samples: FloatArray, val sampleRate: Int) {
-    private constructor(data: AudioData) : this(data.samples.toFloats(), data.sampleRate)
+    /** What was lost or assumed in reading the file, each with its time. An intact file has none. */
+    var notes: List<String> = emptyList()
+        private set
+
+    private constructor(data: AudioData) : this(data.samples.toFloats(), data.sampleRate) {
+        notes = data.notes
+    }
 
     /** The same sound at another rate: in time with the source, `ceil(size * new / old)` samples long. */
-    fun resampled(sampleRate: Int): Audio = Audio(rust { audioResampled(data(), sampleRate) })
+    fun resampled(sampleRate: Int): Audio =
+        Audio(rust { audioResampled(data(), sampleRate) }).also { it.notes = notes }
 
     /** A 16-bit mono WAV file. Samples outside [-1, 1) are clipped. */
     fun toWavBytes(): ByteArray = rust { audioToWavBytes(data()) }
 
     override fun toString() = "Audio(${samples.size} samples at $sampleRate Hz)"
 
-    internal fun data() = AudioData(samples.toBytes(), sampleRate)
+    internal fun data() = AudioData(samples.toBytes(), sampleRate, emptyList())
 
     companion object {
-        /** Decodes the content of a WAV file. Channels are averaged. */
+        /** Decodes the content of a file, as [open] does. */
         @JvmStatic
         fun fromBytes(bytes: ByteArray): Audio = Audio(rust { audioFromBytes(bytes) })
 
-        /** Reads a WAV file. Channels are averaged. */
+        /** Reads a WAV file or, in a build with the feature `codecs`, any other format. Channels are averaged. */
         @JvmStatic
         fun open(file: File): Audio = Audio(rust { audioOpen(file.path) })
     }

@@ -5,6 +5,7 @@ mod demo;
 mod features;
 mod input;
 mod inspect;
+mod memory;
 mod output;
 mod picture;
 mod predict;

@@ -54,11 +54,14 @@ impl Canvas {
         }
     }
 
-    pub fn write_png(&self, file: impl Write) -> Result<()> {
-        let mut encoder = png::Encoder::new(file, self.width as u32, (self.pixels.len() / self.width) as u32);
+    pub fn write_png(&self, mut file: impl Write) -> Result<()> {
+        // Through memory, because the encoder's errors hide that the disk is their cause.
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, (self.pixels.len() / self.width) as u32);
         encoder.set_color(png::ColorType::Rgb);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(self.pixels.as_flattened())?;
-        Ok(writer.finish()?)
+        writer.finish()?;
+        Ok(file.write_all(&bytes)?)
     }
 }

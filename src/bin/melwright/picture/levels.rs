@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
 use melwright::{FeatureKind, Features};
 
 use super::canvas::Colour;
+use crate::memory;
 
 /// Decibels shown below the loudest value.
 const DECIBEL_RANGE: f32 = 80.0;
+/// The values of a difference whose two sides hold fewer.
+const LARGEST_SPAN: usize = 1 << 26;
 /// For NaN, and where one side of a comparison has no frame.
 const MISSING: Colour = [150, 150, 150];
 
@@ -26,18 +30,17 @@ pub struct Palette {
 
 impl Levels {
     /// Linear values become decibels, given what their logarithm is multiplied by.
-    pub fn of(features: &Features, decibel_factor: Option<f32>) -> Self {
-        let values = features.values().iter().copied();
-        let mut values: Vec<_> = match features.kind() {
-            FeatureKind::Complex => features.values().chunks_exact(2).map(|bin| bin[0].hypot(bin[1])).collect(),
-            _ => values.collect(),
+    pub fn of(features: &Features, decibel_factor: Option<f32>) -> Result<Self> {
+        let mut values = match features.kind() {
+            FeatureKind::Complex => memory::collect(features.values().chunks_exact(2).map(|bin| bin[0].hypot(bin[1])))?,
+            _ => memory::collect(features.values().iter().copied())?,
         };
         if let Some(factor) = decibel_factor {
             values.iter_mut().for_each(|value| *value = factor * value.abs().clamp(1e-30, f32::MAX).log10());
             let floor = extent(&values).end - DECIBEL_RANGE;
             values.iter_mut().filter(|value| **value < floor).for_each(|value| *value = floor);
         }
-        Self { values, bins: features.bins(), unit: if decibel_factor.is_some() { "dB" } else { "value" } }
+        Ok(Self { values, bins: features.bins(), unit: if decibel_factor.is_some() { "dB" } else { "value" } })
     }
 
     pub fn frames(&self) -> usize {
@@ -45,10 +48,16 @@ impl Levels {
     }
 
     /// `self - other`, which is missing where only one of them has a value.
-    pub fn minus(&self, other: &Self) -> Self {
+    pub fn minus(&self, other: &Self) -> Result<Self> {
         let (frames, bins) = (self.frames().max(other.frames()), self.bins.max(other.bins));
         let value = |at: usize| self.get(at / bins, at % bins) - other.get(at / bins, at % bins);
-        Self { values: (0..frames * bins).map(value).collect(), bins, unit: self.unit }
+        // A long, narrow side beside a short, wide one spans far more than both.
+        let (count, limit) = (frames.saturating_mul(bins), (self.values.len() + other.values.len()).max(LARGEST_SPAN));
+        ensure!(
+            count <= limit,
+            "a difference of {frames} frames by {bins} bins is past the limit of {limit} values to draw"
+        );
+        Ok(Self { values: memory::collect((0..count).map(value))?, bins, unit: self.unit })
     }
 
     fn get(&self, frame: usize, bin: usize) -> f32 {

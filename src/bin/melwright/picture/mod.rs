@@ -15,7 +15,7 @@ use panel::Axes;
 fn levels(spectrogram: &Spectrogram, features: &Features) -> Result<Levels> {
     ensure!(features.kind() != FeatureKind::Samples, "the recipe makes no frames, so there is no spectrogram to draw");
     ensure!(features.frames() > 0, "the audio is too short for a frame, so there is nothing to draw");
-    Ok(Levels::of(features, spectrogram.decibel_factor()))
+    Levels::of(features, spectrogram.decibel_factor())
 }
 
 fn axes(spectrogram: &Spectrogram, levels: &Levels) -> Axes {
@@ -36,7 +36,7 @@ pub fn features(spectrogram: &Spectrogram, features: &Features, file: impl Write
 /// Expected, computed and their difference, one above the other.
 pub fn comparison(spectrogram: &Spectrogram, expected: &Features, computed: &Features, file: impl Write) -> Result<()> {
     let (expected, computed) = (levels(spectrogram, expected)?, levels(spectrogram, computed)?);
-    let difference = computed.minus(&expected);
+    let difference = computed.minus(&expected)?;
     let (shared, signed) = (Palette::spanning(&[&expected, &computed]), Palette::around_zero(&difference));
     let panels = [
         (format!("expected: {}", size(&expected)), &expected, &shared),
@@ -60,7 +60,7 @@ pub fn preview(audio: &melwright::Audio) -> Result<()> {
         return Ok(());
     }
     let spectrogram = Spectrogram::with_source_rate(&melwright::Recipe::preset("vggish")?, audio.sample_rate())?;
-    let levels = Levels::of(&spectrogram.compute(audio.samples())?, None);
+    let levels = Levels::of(&spectrogram.compute(audio.samples())?, None)?;
     let pixels = levels.shrunk(COLUMNS, 2 * LINES, &Palette::spanning(&[&levels]));
     let code = |[red, green, blue]: canvas::Colour| match is_set("COLORTERM") {
         true => format!("2;{red};{green};{blue}"),

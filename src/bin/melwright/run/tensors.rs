@@ -2,15 +2,20 @@
 
 use std::{
     fs,
+    hint::black_box,
     io::Write,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use melwright::{DataType, Element, Session, TensorInfo, TensorView};
 use ndarray::{ArrayD, ArrayViewD};
-use ndarray_npy::{ReadNpyError, ReadNpyExt, ReadableElement, ViewElement, ViewNpyError, ViewNpyExt, WriteNpyExt};
+use ndarray_npy::{
+    ReadNpyError, ReadNpyExt, ReadableElement, ViewElement, ViewNpyError, ViewNpyExt, WriteNpyExt, npy::header::Header,
+};
 use num_complex::Complex32;
+
+use crate::memory;
 
 /// `NAME=FILE` on the command line.
 #[derive(Clone)]
@@ -61,12 +66,23 @@ fn feed_array<T: Element + ReadableElement + ViewElement>(
     input: &TensorInfo,
     bytes: &[u8],
 ) -> Result<()> {
+    let mut set = |array: ArrayViewD<T>| match array.as_slice() {
+        Some(values) => Ok(session.set_input(&input.name, array.shape(), values)?),
+        None => Ok(session.set_input(&input.name, array.shape(), &memory::collect(array.iter().copied())?)?),
+    };
     // A view checks the header's shape against the file's length, which reading does only after it has allocated.
-    if let Err(error @ (ViewNpyError::MissingBytes(_) | ViewNpyError::LengthOverflow)) =
-        ArrayViewD::<T>::view_npy(bytes)
-    {
-        bail!("the array is cut short: {error}");
+    match ArrayViewD::<T>::view_npy(bytes) {
+        Ok(array) => return set(array),
+        Err(error @ (ViewNpyError::MissingBytes(_) | ViewNpyError::LengthOverflow)) => {
+            bail!("the array is cut short: {error}")
+        }
+        Err(_) => {}
     }
+    // Another byte order needs a copy, and the reader aborts if that does not fit. Its header has not been checked.
+    let mut data = bytes;
+    let count = Header::from_reader(&mut data)?.shape.iter().fold(1, |count: usize, size| count.saturating_mul(*size));
+    ensure!(count <= data.len(), "the array is cut short");
+    memory::reserve(black_box(&mut Vec::<T>::new()), count)?;
     let array = match ArrayD::<T>::read_npy(bytes) {
         Err(ReadNpyError::WrongDescriptor(found)) => {
             bail!(
@@ -77,7 +93,7 @@ fn feed_array<T: Element + ReadableElement + ViewElement>(
         }
         array => array?,
     };
-    Ok(session.set_input(&input.name, array.shape(), &array.iter().copied().collect::<Vec<_>>())?)
+    set(array.view())
 }
 
 pub fn write(tensor: TensorView, to: &mut impl Write) -> Result<()> {

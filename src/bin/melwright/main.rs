@@ -8,9 +8,11 @@ mod inspect;
 mod memory;
 mod output;
 mod picture;
+mod places;
 mod predict;
 mod presets;
 mod run;
+mod signals;
 mod verify;
 
 use std::{
@@ -43,7 +45,7 @@ enum Command {
 }
 
 fn run(command: Command) -> Result<()> {
-    output::clean_up_on_interrupt()?;
+    signals::listen()?;
     match command {
         Command::Demo(args) => demo::run(args),
         Command::Features(args) => features::run(args),
@@ -68,6 +70,8 @@ fn main() -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    output::note(format_args!("{error:#}"));
+    // The errors of all other files have been given their names.
+    let is_unnamed = error.chain().next().is_some_and(|outermost| outermost.is::<io::Error>());
+    output::note(format_args!("{}{error:#}", if is_unnamed { "cannot write to standard output: " } else { "" }));
     ExitCode::FAILURE
 }

@@ -11,6 +11,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
+use crate::places;
+
 /// Staged files that an interrupt must not leave behind.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -18,14 +20,13 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn clean_up_on_interrupt() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        // The lock is held to the end, so that no thread stages another file.
-        let paths = unfinished();
-        paths.iter().for_each(|path| drop(fs::remove_file(path)));
-        note("interrupted");
-        std::process::exit(130)
-    })?)
+/// Removes the staged files, and ends the process.
+pub fn abandon() {
+    // The lock is held to the end, so that no thread stages another file.
+    let paths = unfinished();
+    paths.iter().for_each(|path| drop(fs::remove_file(path)));
+    note("interrupted");
+    std::process::exit(130)
 }
 
 /// Its place in [`UNFINISHED`].
@@ -48,7 +49,7 @@ impl Staged {
     pub fn write(destination: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<Self> {
         let cannot_write = || format!("cannot write {}", destination.display());
         // Publishing renames over the destination, which would replace a link or a device instead of writing to it.
-        let destination = destination.canonicalize().unwrap_or_else(|_| destination.to_owned());
+        let destination = places::resolved(destination);
         ensure!(destination.is_file() || !destination.exists(), "{}: it is not an ordinary file", cannot_write());
         let (file, listed) = {
             let mut paths = unfinished();
@@ -59,9 +60,14 @@ impl Staged {
             let listed = Listed(file.path().to_owned());
             (file, listed)
         };
+        if let Ok(replaced) = destination.metadata() {
+            inherit(file.as_file(), &replaced).with_context(cannot_write)?;
+        }
         let mut writer = BufWriter::new(file.as_file());
-        let filled = fill(&mut writer).and_then(|()| Ok(writer.flush()?));
-        filled.map_err(|error| if error.is::<io::Error>() { error.context(cannot_write()) } else { error })?;
+        // Unless it is synced first, a power cut after the rename can leave an empty file in place of the old one.
+        let filled = fill(&mut writer).and_then(|()| Ok(writer.flush().and_then(|()| file.as_file().sync_all())?));
+        let is_of_disk = |error: &anyhow::Error| error.chain().any(|cause| cause.is::<io::Error>());
+        filled.map_err(|error| if is_of_disk(&error) { error.context(cannot_write()) } else { error })?;
         drop(writer);
         Ok(Self { file, destination, _listed: listed })
     }
@@ -69,6 +75,21 @@ impl Staged {
     pub fn publish(self) -> Result<()> {
         let moved = self.file.persist(&self.destination).map_err(|failure| failure.error);
         moved.map(drop).with_context(|| format!("cannot write {}", self.destination.display()))
+    }
+}
+
+/// Gives a new file the mode of the one that it replaces, and its owners where that is allowed.
+fn inherit(file: &File, replaced: &fs::Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(file, None, Some(replaced.gid())).and_then(|()| fchown(file, Some(replaced.uid()), None));
+    }
+    // Some file systems have one mode for all files, and refuse to be told it.
+    if file.metadata()?.permissions() == replaced.permissions() {
+        Ok(())
+    } else {
+        file.set_permissions(replaced.permissions())
     }
 }
 

@@ -12,7 +12,10 @@ use anyhow::{Result, ensure};
 use melwright::{ModelOptions, Session};
 use tensors::{Binding, binding};
 
-use crate::output::{Staged, printable};
+use crate::{
+    output::{Staged, printable},
+    places::Places,
+};
 
 /// Run a model once on tensors from files
 #[derive(clap::Args)]
@@ -68,8 +71,9 @@ pub fn start(model: &Path, inputs: &[Binding], outputs: Vec<String>, tuning: &Tu
 }
 
 pub fn run(args: Args) -> Result<()> {
-    for (index, Binding { file, .. }) in args.outputs.iter().enumerate() {
-        ensure!(args.outputs[..index].iter().all(|other| other.file != *file), "two outputs go to {}", file.display());
+    let mut places = Places::of_inputs(args.inputs.iter().map(|input| &input.file).chain([&args.model]));
+    for Binding { file, .. } in &args.outputs {
+        places.claim(file)?;
         ensure!(!file.is_dir(), "cannot write {}: it is a folder", file.display());
     }
     let names = args.outputs.iter().map(|output| output.name.clone()).collect();

@@ -17,13 +17,13 @@ use tempfile::TempDir;
 use crate::{fixture, in_project, speech};
 
 /// A folder with `speech.wav` in it.
-fn folder() -> TempDir {
+pub fn folder() -> TempDir {
     let folder = TempDir::new().unwrap();
     fs::copy(fixture("features/speech-16000.wav"), folder.path().join("speech.wav")).unwrap();
     folder
 }
 
-fn start(folder: &TempDir, line: &str) -> Child {
+pub fn start(folder: &TempDir, line: &str) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_melwright"));
     command
         .current_dir(folder)
@@ -35,25 +35,25 @@ fn start(folder: &TempDir, line: &str) -> Child {
 }
 
 /// The exit code, and both outputs as one text.
-fn run(folder: &TempDir, line: &str) -> (i32, String) {
+pub fn run(folder: &TempDir, line: &str) -> (i32, String) {
     let Output { status, stdout, stderr } = start(folder, line).wait_with_output().unwrap();
     (status.code().unwrap(), String::from_utf8([stdout, stderr].concat()).unwrap())
 }
 
 #[track_caller]
-fn succeed(folder: &TempDir, line: &str) -> String {
+pub fn succeed(folder: &TempDir, line: &str) -> String {
     let (code, text) = run(folder, line);
     assert_eq!(code, 0, "{text}");
     text
 }
 
-fn write(folder: &TempDir, name: &str, content: impl AsRef<[u8]>) {
+pub fn write(folder: &TempDir, name: &str, content: impl AsRef<[u8]>) {
     let path = folder.path().join(name);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
 }
 
-fn names(folder: &Path) -> Vec<String> {
+pub fn names(folder: &Path) -> Vec<String> {
     let mut names: Vec<_> =
         fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
@@ -64,7 +64,7 @@ fn of_library(preset: &str) -> Array2<f32> {
     Spectrogram::new(&Recipe::preset(preset).unwrap()).unwrap().compute(&speech()).unwrap().into_array()
 }
 
-fn read(folder: &TempDir, name: &str) -> Array2<f32> {
+pub fn read(folder: &TempDir, name: &str) -> Array2<f32> {
     ndarray_npy::read_npy(folder.path().join(name)).unwrap()
 }
 

@@ -13,6 +13,7 @@ mod extractors;
 mod frameworks;
 mod inverse;
 mod layers;
+mod outputs;
 mod pipeline;
 mod recipes;
 mod recordings;

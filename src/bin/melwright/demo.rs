@@ -6,10 +6,10 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use melwright::{Audio, ModelOptions, bench::Timing};
 
-use crate::{output::note, picture};
+use crate::{input, output::note, picture};
 
 const MODEL: &[u8] = include_bytes!("../../../assets/digits_ctc.pb");
 const CLIP: &[u8] = include_bytes!("../../../assets/digits.wav");
@@ -23,11 +23,14 @@ const SAMPLE_RATE: u32 = 16_000;
 pub struct Args {
     /// An audio file to use in place of the built-in clip
     audio: Option<PathBuf>,
+    #[command(flatten)]
+    raw: input::Raw,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let wav = match &args.audio {
-        Some(path) => at_model_rate(Audio::open(path)?)?,
+        Some(path) => at_model_rate(input::Recording::open(path, &args.raw)?.read_to_end()?)?,
+        None if args.raw.format().is_some() => bail!("the --raw flags describe an audio file, and none is given"),
         None => CLIP.to_vec(),
     };
     let model = ModelOptions::new().outputs(["digits"]).load_bytes(MODEL)?;

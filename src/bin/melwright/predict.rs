@@ -24,7 +24,7 @@ A flag overrides the same setting of the pipeline file.")]
 pub struct Args {
     /// A frozen TensorFlow graph, a TFLite model or an ONNX model
     model: PathBuf,
-    /// An audio file, or - for a WAV on standard input
+    /// An audio file, or - for standard input
     audio: PathBuf,
     /// A JSON file of pipeline settings
     #[arg(long, value_name = "FILE")]
@@ -59,6 +59,8 @@ pub struct Args {
     /// Print the settings with all that was inferred, as a pipeline file, and stop
     #[arg(long, conflicts_with = "json")]
     print_settings: bool,
+    #[command(flatten)]
+    raw: input::Raw,
 }
 
 fn settings(args: &Args) -> Result<PipelineSettings> {
@@ -92,7 +94,7 @@ fn load(args: &Args, settings: &PipelineSettings) -> Result<Model> {
 pub fn run(args: Args) -> Result<()> {
     let settings = settings(&args)?;
     let model = load(&args, &settings)?;
-    let mut audio = input::audio(&args.audio)?;
+    let mut audio = input::Recording::open(&args.audio, &args.raw)?;
     let source_rate = audio.sample_rate();
     let mut pipeline = Pipeline::new(&model, &settings, source_rate)?;
     let mut out = io::stdout().lock();
@@ -109,7 +111,7 @@ pub fn run(args: Args) -> Result<()> {
         )),
     }
 
-    let (mut lines, mut windows, mut ended) = (Vec::new(), 0u64, false);
+    let (mut samples, mut lines, mut windows, mut ended) = (Vec::new(), Vec::new(), 0u64, false);
     while !ended {
         let each = |prediction: &Prediction| {
             windows += 1;
@@ -119,9 +121,12 @@ pub fn run(args: Args) -> Result<()> {
                 text_line(prediction, settings.detection.is_some())
             });
         };
-        match audio.next_chunk()? {
-            Some(samples) => pipeline.push(samples, each)?,
-            None => ended = pipeline.finish(each).map(|()| true)?,
+        samples.clear();
+        ended = !audio.read_into(&mut samples)?;
+        if ended {
+            pipeline.finish(each)?
+        } else {
+            pipeline.push(&samples, each)?
         }
         lines.drain(..).try_for_each(|line| writeln!(out, "{line}"))?;
     }

@@ -12,6 +12,7 @@ use crate::{
     input,
     output::{Staged, has_extension, note},
     picture,
+    places::Places,
 };
 
 /// Compare a recipe's features with those of your training code, and find why they differ
@@ -21,7 +22,7 @@ use crate::{
 
 Exits 0 where the features agree, and 1 otherwise.")]
 pub struct Args {
-    /// The audio that the training code was given, or - for a WAV on standard input
+    /// The audio that the training code was given, or - for standard input
     audio: PathBuf,
     /// A recipe file, or a preset's name
     #[arg(long)]
@@ -35,12 +36,16 @@ pub struct Args {
     /// Draw the expected and the computed features, and their difference
     #[arg(long, value_name = "X.png")]
     picture: Option<PathBuf>,
+    #[command(flatten)]
+    raw: input::Raw,
 }
 
 pub fn run(args: Args) -> Result<()> {
     ensure!(args.picture.as_ref().is_none_or(|path| has_extension(path, "png")), "--picture must end in .png");
+    let mut places = Places::of_inputs([&args.audio, &args.recipe, &args.expect]);
+    args.write_recipe.iter().chain(&args.picture).try_for_each(|path| places.claim(path))?;
     let (recipe, expected) = (input::recipe(&args.recipe)?, Expected::from_file(&args.expect)?);
-    let audio = input::audio(&args.audio)?.read_to_end()?;
+    let audio = input::Recording::open(&args.audio, &args.raw)?.read_to_end()?;
     let spectrogram = input::plan(&recipe, audio.sample_rate())?;
     let verification = Verification::run(&recipe, &audio, &expected)?;
     // The exit code is the verdict, so a closed pipe must not end the command early.

@@ -10,16 +10,21 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use melwright::{AudioReader, Recipe, Spectrogram};
+use melwright::{Recipe, Spectrogram};
 use walkdir::WalkDir;
 
 use super::{Args, npy};
 use crate::{
-    input,
+    input::{self, Recording},
     output::{has_extension, note},
+    places::Places,
 };
 
-const AUDIO_EXTENSIONS: [&str; 9] = ["wav", "wave", "rf64", "flac", "mp3", "ogg", "oga", "m4a", "aac"];
+const AUDIO_EXTENSIONS: [&str; 24] = [
+    "3ga", "3gp", "3gpp", "aac", "aif", "aifc", "aiff", "amr", "awb", "caf", "flac", "m4a", "m4b", "mka", "mp2", "mp3",
+    "mp4", "oga", "ogg", "opus", "rf64", "wav", "wave", "webm",
+];
+const RAW_EXTENSIONS: [&str; 2] = ["pcm", "raw"];
 
 #[derive(Default)]
 struct Survey {
@@ -31,6 +36,7 @@ struct Survey {
 
 fn survey(args: &Args) -> Result<Survey> {
     let mut survey = Survey::default();
+    let extensions = if args.raw.format().is_some() { &RAW_EXTENSIONS[..] } else { &AUDIO_EXTENSIONS };
     for entry in WalkDir::new(&args.audio).follow_links(true).sort_by_file_name() {
         let entry = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
@@ -42,8 +48,13 @@ fn survey(args: &Args) -> Result<Survey> {
         };
         // macOS leaves a `._name.wav` of metadata beside each file on other disks.
         let is_sidecar = entry.file_name().as_encoded_bytes().starts_with(b"._");
-        if is_sidecar || !AUDIO_EXTENSIONS.iter().any(|extension| has_extension(entry.path(), extension)) {
+        if is_sidecar || !extensions.iter().any(|extension| has_extension(entry.path(), extension)) {
             survey.others += 1;
+            continue;
+        }
+        // Opening a pipe waits for a writer, and a device may never end.
+        if !entry.file_type().is_file() {
+            survey.failures.push(anyhow!("{}: it is not an ordinary file", entry.path().display()));
             continue;
         }
         match survey.jobs.entry(args.out.join(entry.path().strip_prefix(&args.audio)?).with_extension("npy")) {
@@ -56,6 +67,11 @@ fn survey(args: &Args) -> Result<Survey> {
             )),
         }
     }
+    let mut places = Places::of_inputs(survey.jobs.values().chain([&args.recipe]));
+    survey.jobs.retain(|output, audio| {
+        let claimed = places.claim(output).with_context(|| audio.display().to_string());
+        claimed.map_err(|error| survey.failures.push(error)).is_ok()
+    });
     Ok(survey)
 }
 
@@ -78,7 +94,8 @@ pub fn run(args: &Args, recipe: &Recipe) -> Result<()> {
         Entry::Vacant(free) => progress.suspend(|| input::plan(recipe, rate)).map(|plan| free.insert(plan).clone()),
     };
     let convert = |audio: &Path, output: &Path| -> Result<()> {
-        let reader = AudioReader::open(audio)?;
+        let mut reader = Recording::open(audio, &args.raw)?;
+        reader.progress = progress.clone();
         let write = || -> Result<()> {
             let folder = output.parent().unwrap_or(&args.out);
             fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;

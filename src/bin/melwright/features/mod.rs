@@ -1,5 +1,6 @@
 //! `melwright features`.
 
+mod compute;
 mod folder;
 mod npy;
 
@@ -11,6 +12,7 @@ use crate::{
     input,
     output::{Staged, has_extension, note},
     picture,
+    places::Places,
 };
 
 /// Compute the features of an audio file, or of every one in a folder
@@ -18,9 +20,10 @@ use crate::{
 #[command(after_help = "Examples:
   melwright features speech.wav --recipe whisper-80 --out speech.npy
   melwright features speech.wav --recipe my-recipe.json --out speech.png
-  melwright features clips/ --recipe yamnet --out features/ --skip-existing")]
+  melwright features clips/ --recipe yamnet --out features/ --skip-existing
+  melwright features mic.pcm --raw-rate 16000 --raw-channels 1 --raw-type i16 --recipe yamnet --out mic.npy")]
 pub struct Args {
-    /// An audio file, a folder of them, or - for a WAV on standard input
+    /// An audio file, a folder of them, or - for standard input
     audio: PathBuf,
     /// A recipe file, or a preset's name
     #[arg(long)]
@@ -34,6 +37,8 @@ pub struct Args {
     /// Leave alone the files whose output exists
     #[arg(long)]
     skip_existing: bool,
+    #[command(flatten)]
+    raw: input::Raw,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -49,14 +54,15 @@ pub fn run(args: Args) -> Result<()> {
         !is_picture || args.chunk.is_none(),
         "--chunk goes with --out X.npy: a picture is drawn from the whole clip"
     );
-    let audio = input::audio(&args.audio)?;
+    Places::of_inputs([&args.audio, &args.recipe]).claim(&args.out)?;
+    let audio = input::Recording::open(&args.audio, &args.raw)?;
     if args.skip_existing && args.out.exists() {
         note(format_args!("{} exists, and is left alone", args.out.display()));
         return Ok(());
     }
     let spectrogram = input::plan(&recipe, audio.sample_rate())?;
     if is_picture {
-        let features = spectrogram.compute(audio.read_to_end()?.samples())?;
+        let features = compute::whole(&spectrogram, audio)?;
         return Staged::write(&args.out, |file| picture::features(&spectrogram, &features, file))?.publish();
     }
     if npy::write(&spectrogram, audio, args.chunk, &args.out)? == 0 {

@@ -1,10 +1,10 @@
 //! Cuts a graph down to what lies between the tensors that are fed and those that are fetched.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::ModelOptions;
+use super::{ModelOptions, names::Names};
 use crate::{
-    error::{Result, ensure, invalid, nearest},
+    error::{Result, ensure, invalid},
     runtime::{
         executor::{
             Declared, Guess, Probe,
@@ -14,18 +14,6 @@ use crate::{
         import::Named,
     },
 };
-
-/// The position of a name among others, with or without `:0` on either side.
-pub(super) fn find<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone, what: &str) -> Result<usize> {
-    let bare = |name| str::strip_suffix(name, ":0").unwrap_or(name);
-    let found = known.clone().position(|known| known == name);
-    found.or_else(|| known.clone().position(|known| bare(known) == name.strip_suffix(":0").unwrap_or(name))).ok_or_else(
-        || match &nearest(name, known, 3)[..] {
-            [] => invalid!("the model has no {what} `{name}`, nor any other"),
-            names => invalid!("the model has no {what} `{name}`; the nearest are `{}`", names.join("`, `")),
-        },
-    )
-}
 
 pub(super) struct Cut {
     pub graph: Graph,
@@ -56,10 +44,15 @@ impl Named {
 
 /// An input and an output may have one name, as a state does in a signature. It then means the one among `preferred`.
 fn choose(names: &[String], tensors: &[Named], preferred: &[ValueId]) -> Result<Vec<Named>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (known, preferred) = (Names::new("tensor", tensors.iter().map(|it| &*it.name)), HashSet::<_>::from_iter(preferred));
+    let meant = tensors.iter().rev().filter(|tensor| preferred.contains(&tensor.value));
+    let meant: HashMap<_, _> = meant.map(|tensor| (&tensor.name, tensor)).collect();
     let chosen = |name: &String| {
-        let first = &tensors[find(name, tensors.iter().map(|tensor| &*tensor.name), "tensor")?];
-        let meant = tensors.iter().find(|tensor| tensor.name == first.name && preferred.contains(&tensor.value));
-        Ok(Named { name: name.clone(), ..meant.unwrap_or(first).clone() })
+        let first = &tensors[known.find(name)?];
+        Ok(Named { name: name.clone(), ..meant.get(&first.name).copied().unwrap_or(first).clone() })
     };
     names.iter().map(chosen).collect()
 }
@@ -79,8 +72,9 @@ impl Cut {
             choose(&options.outputs, tensors, &graph.outputs)
         }?;
         ensure!(!outputs.is_empty(), "the model has no outputs");
-        for (index, input) in fed.iter().enumerate() {
-            ensure!(fed[..index].iter().all(|other| other.value != input.value), "`{}` is fed twice", input.name);
+        let mut fed_values = HashSet::new();
+        for input in &fed {
+            ensure!(fed_values.insert(input.value), "`{}` is fed twice", input.name);
         }
         let mut inputs = describe_fed(&graph, &own, fed);
 
@@ -108,13 +102,15 @@ impl Cut {
 fn describe_fed(graph: &Graph, own: &[Named], fed: Vec<Named>) -> Vec<(Named, bool)> {
     let mut before = graph.clone();
     let open = fed.iter().filter(|input| input.dtype.is_none() || input.shape.is_none());
-    before.outputs = open.map(|input| input.value).filter(|id| !graph.inputs.contains(id)).collect();
+    let own_values: HashSet<_> = graph.inputs.iter().collect();
+    before.outputs = open.map(|input| input.value).filter(|id| !own_values.contains(id)).collect();
+    let inner: HashSet<_> = before.outputs.iter().copied().collect();
     before.prune(false);
     let own: Vec<_> = own.iter().map(Named::declared).collect();
     let (guess, facts) = (Guess::new(&before, &own), Analysis::of_model(&before, &own, None));
     let describe = |mut input: Named| {
         let declared = input.shape.is_some();
-        if before.outputs.contains(&input.value) {
+        if inner.contains(&input.value) {
             let own_shape = input.shape.take();
             input.learn(input.value, &guess.probe, &facts);
             input.shape = own_shape.or(input.shape);

@@ -8,6 +8,7 @@ use std::{
 use super::{
     InputRules, Inspection, Loaded, Model, ModelOptions, WavInput,
     cut::Cut,
+    names::Names,
     problems::{Problems, is_refused},
 };
 use crate::{
@@ -109,6 +110,8 @@ impl Loading {
         let rules = graph.inputs.iter().zip(&inputs).zip(declared).map(rules).collect();
         let graph = Arc::new(graph);
         let loaded = Loaded {
+            input_names: Names::new("input", inputs.iter().map(|input| &*input.name)),
+            output_names: Names::new("output", outputs.iter().map(|output| &*output.name)),
             graph,
             inputs,
             rules,

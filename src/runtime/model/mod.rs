@@ -4,6 +4,7 @@ mod cut;
 mod front_end;
 mod inspection;
 mod load;
+mod names;
 mod options;
 mod problems;
 mod session;
@@ -13,6 +14,7 @@ use std::{fmt, path::Path, sync::Arc};
 
 pub(crate) use front_end::FrontEnd;
 pub use inspection::{Inspection, UnsupportedOperator};
+use names::Names;
 pub use options::ModelOptions;
 pub use session::{OperatorTime, Session};
 pub use view::TensorView;
@@ -45,6 +47,8 @@ struct Loaded {
     inputs: Vec<TensorInfo>,
     rules: Vec<InputRules>,
     outputs: Vec<TensorInfo>,
+    input_names: Names,
+    output_names: Names,
     front_ends: Vec<FrontEndInfo>,
     variables: Vec<Option<Tensor>>,
     labels: Option<Vec<String>>,
@@ -115,11 +119,11 @@ impl Model {
     }
 
     pub(crate) fn input_index(&self, name: &str) -> Result<usize> {
-        cut::find(name, self.inputs().iter().map(|input| &*input.name), "input")
+        self.0.input_names.find(name)
     }
 
     pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
-        cut::find(name, self.outputs().iter().map(|output| &*output.name), "output")
+        self.0.output_names.find(name)
     }
 
     /// Whether a session keeps state from one run to the next.

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::{
     output::{Staged, note},
+    places::Places,
     run::one_line,
 };
 
@@ -73,11 +74,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn write_recipe(model: &Path, options: &ModelOptions, rate: Option<u32>, destination: &Path, json: bool) -> Result<()> {
-    ensure!(
-        destination.canonicalize().ok() != Some(model.canonicalize().unwrap_or_default()),
-        "{} is the model itself",
-        destination.display()
-    );
+    Places::of_inputs([&model.to_owned()]).claim(destination)?;
     let ModelRecipe { recipe, audio, features, axis_order, notes, .. } = ModelRecipe::from_file(model, options, rate)?;
     Staged::write(destination, |file| Ok(writeln!(file, "{}", recipe.to_json().trim_end())?))?.publish()?;
     notes.iter().for_each(note);
@@ -104,6 +101,7 @@ fn to_text(model: &Inspection) -> String {
         format!("{}, {nodes} nodes, {:.1} kB of weights", model.format, model.weight_bytes as f64 / 1e3),
         model.sample_rate.map(|rate| format!(", {rate} Hz")).unwrap_or_default(),
         model.labels.as_ref().map(|labels| format!(", {} labels", labels.len())).unwrap_or_default(),
+        model.lost_labels.as_ref().map(|file| format!(", its labels `{}` cut off", one_line(file))).unwrap_or_default(),
         section("Inputs", &model.inputs),
         section("Outputs", &model.outputs),
         section(
@@ -146,5 +144,6 @@ fn to_json(model: &Inspection) -> Value {
         "cargo_features": model.cargo_features,
         "sample_rate": model.sample_rate,
         "labels": model.labels,
+        "lost_labels": model.lost_labels,
     })
 }

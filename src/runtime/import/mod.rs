@@ -63,6 +63,8 @@ pub(crate) struct Imported {
     /// Runs once at load, to set variables. It has no inputs.
     pub initializer: Option<Graph>,
     pub labels: Option<Vec<String>>,
+    /// The file that should have held the labels.
+    pub lost_labels: Option<String>,
     pub sample_rate: Option<u32>,
 }
 

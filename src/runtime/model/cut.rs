@@ -47,7 +47,8 @@ fn choose(names: &[String], tensors: &[Named], preferred: &[ValueId]) -> Result<
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let (known, preferred) = (Names::new("tensor", tensors.iter().map(|it| &*it.name)), HashSet::<_>::from_iter(preferred));
+    let (known, preferred) =
+        (Names::new("tensor", tensors.iter().map(|it| &*it.name)), HashSet::<_>::from_iter(preferred));
     let meant = tensors.iter().rev().filter(|tensor| preferred.contains(&tensor.value));
     let meant: HashMap<_, _> = meant.map(|tensor| (&tensor.name, tensor)).collect();
     let chosen = |name: &String| {

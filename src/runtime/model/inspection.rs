@@ -28,6 +28,8 @@ pub struct Inspection {
     pub cargo_features: Vec<String>,
     /// The names of the classes, if the model's metadata has them.
     pub labels: Option<Vec<String>>,
+    /// The file of labels that the metadata names, if it was cut off or removed from the model.
+    pub lost_labels: Option<String>,
     /// The sample rate that the model expects, if it states one.
     pub sample_rate: Option<u32>,
 }

@@ -43,7 +43,8 @@ pub(super) struct Loading {
 impl Loading {
     pub(super) fn new(source: Source, options: &ModelOptions) -> Result<Self> {
         let format = Format::of(source.bytes)?;
-        let Imported { graph, tensors, variables, initializer, labels, sample_rate } = format.import(source)?;
+        let Imported { graph, tensors, variables, initializer, labels, lost_labels, sample_rate } =
+            format.import(source)?;
         graph.check_size()?;
         let Cut { graph, inputs, mut outputs } = Cut::new(graph, &tensors, options)?;
         let (inputs, declared): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
@@ -86,6 +87,7 @@ impl Loading {
             unsupported: problems.into_list(),
             cargo_features: census.features.into_iter().map(String::from).collect(),
             labels,
+            lost_labels,
             sample_rate,
         };
         Ok(Self { inspection, graph, declared, variables, initializer, error_kind, options: options.clone() })
@@ -93,7 +95,7 @@ impl Loading {
 
     pub(super) fn into_model(self) -> Result<Model> {
         let Self { inspection, graph, declared, mut variables, initializer, error_kind, options } = self;
-        let Inspection { inputs, outputs, front_ends, unsupported, labels, sample_rate, .. } = inspection;
+        let Inspection { inputs, outputs, front_ends, unsupported, labels, lost_labels, sample_rate, .. } = inspection;
         if !unsupported.is_empty() {
             let list: Vec<_> = unsupported.iter().map(|problem| format!("\n  {problem}")).collect();
             return Err(Error::new(error_kind, format_args!("the model cannot run:{}", list.concat())));
@@ -119,6 +121,7 @@ impl Loading {
             front_ends,
             variables,
             labels,
+            lost_labels,
             sample_rate,
             memory_limit,
             loop_limit,

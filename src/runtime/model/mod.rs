@@ -52,6 +52,7 @@ struct Loaded {
     front_ends: Vec<FrontEndInfo>,
     variables: Vec<Option<Tensor>>,
     labels: Option<Vec<String>>,
+    lost_labels: Option<String>,
     sample_rate: Option<u32>,
     memory_limit: usize,
     loop_limit: u64,
@@ -116,6 +117,11 @@ impl Model {
     /// New buffers and state, for one caller.
     pub fn session(&self) -> Session {
         Session::new(self.clone())
+    }
+
+    /// The file of labels that the metadata names, if the model does not hold it.
+    pub(crate) fn lost_labels(&self) -> Option<&str> {
+        self.0.lost_labels.as_deref()
     }
 
     pub(crate) fn input_index(&self, name: &str) -> Result<usize> {

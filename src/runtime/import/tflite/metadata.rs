@@ -33,21 +33,22 @@ impl<'a> Metadata<'a> {
         Ok(None)
     }
 
-    /// Those of the first output. Their file is in a zip archive at the end of the model's.
-    pub(super) fn labels(&self, file: &File) -> Result<Option<Vec<String>>> {
+    /// The name of the file with the first output's labels.
+    pub(super) fn label_file(&self) -> Result<Option<String>> {
         let outputs = self.0.tables(subgraph_metadata::OUTPUT_TENSOR_METADATA)?;
         let Some(output) = outputs.iter().next() else { return Ok(None) };
         for attached in output?.tables(tensor_metadata::ASSOCIATED_FILES)?.iter() {
             let attached = attached?;
             if attached.byte(associated_file::TYPE) == associated_file_type::TENSOR_AXIS_LABELS {
-                return unpack(file.bytes, &attached.text(associated_file::NAME)?);
+                return Ok(Some(attached.text(associated_file::NAME)?.to_string()));
             }
         }
         Ok(None)
     }
 }
 
-fn unpack(bytes: &[u8], name: &str) -> Result<Option<Vec<String>>> {
+/// The file is in a zip archive at the end of the model's.
+pub(super) fn unpack_labels(bytes: &[u8], name: &str) -> Result<Option<Vec<String>>> {
     // Tools that rewrite a model drop the archive and keep the metadata. The model still runs.
     let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(None) };
     let Ok(mut entry) = archive.by_name(name) else { return Ok(None) };

@@ -74,8 +74,18 @@ pub(super) fn import(source: Source) -> Result<Imported> {
         tensors.extend(scope.values.get(&tensor).map(|&value| describe(name, tensor, value)).transpose()?);
     }
     let metadata = metadata::Metadata::of(&file)?;
-    let (labels, sample_rate) = (metadata.labels(&file)?, metadata.sample_rate()?);
-    Ok(Imported { graph, tensors, variables: import.variables, initializer: import.initializer, labels, sample_rate })
+    let (label_file, sample_rate) = (metadata.label_file()?, metadata.sample_rate()?);
+    let labels = label_file.as_ref().map_or(Ok(None), |name| metadata::unpack_labels(file.bytes, name))?;
+    let lost_labels = label_file.filter(|_| labels.is_none());
+    Ok(Imported {
+        graph,
+        tensors,
+        variables: import.variables,
+        initializer: import.initializer,
+        labels,
+        lost_labels,
+        sample_rate,
+    })
 }
 
 /// Each operator, with its cargo feature.

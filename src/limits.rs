@@ -28,6 +28,8 @@ pub(crate) const FILLED_SECONDS: f64 = 3600.0;
 pub(crate) const SETTINGS_BYTES: usize = 16 << 20;
 /// Each takes 72 bytes once it is read, from as few as two of text.
 pub(crate) const JSON_VALUES: usize = 1 << 22;
+#[cfg(feature = "executor")]
+pub(crate) const LABELS: usize = 1 << 20;
 pub(crate) const RECIPE_STEPS: usize = 64;
 
 pub(crate) fn check(what: &str, value: usize, limit: usize) -> Result<()> {

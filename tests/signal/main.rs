@@ -7,14 +7,19 @@ mod allocations;
 mod audio;
 mod axes;
 mod branches;
+#[expect(dead_code, reason = "the tests of models use the rest")]
+#[path = "../models/builder.rs"]
+mod builder;
 mod commands;
 mod damage;
 mod extractors;
 mod frameworks;
 mod inverse;
+mod labels;
 mod layers;
 mod outputs;
 mod pipeline;
+mod pipeline_notes;
 mod recipes;
 mod recordings;
 mod released;

@@ -4,7 +4,7 @@ use melwright::{ErrorKind, Model, ModelOptions, Pipeline, PipelineSettings, Pred
 
 use crate::{allocations::allocations, assert_error, error, fixture, in_project, noise, plan, speech};
 
-fn gru() -> Model {
+pub fn gru() -> Model {
     Model::from_file(fixture("pipeline/stateful_gru.pb")).unwrap()
 }
 
@@ -13,16 +13,16 @@ fn classifier() -> Model {
     ModelOptions::new().inputs(["mfcc"]).outputs(["logits"]).load_file(in_project("assets/digits_ctc.pb")).unwrap()
 }
 
-fn try_pipeline(model: &Model, settings: &str, rate: u32) -> melwright::Result<Pipeline> {
+pub fn try_pipeline(model: &Model, settings: &str, rate: u32) -> melwright::Result<Pipeline> {
     Pipeline::new(model, &PipelineSettings::from_json(&format!("{{{settings}}}"))?, rate)
 }
 
-fn with_recipe(steps: &str, more: &str) -> String {
+pub fn with_recipe(steps: &str, more: &str) -> String {
     format!(r#""recipe": {{"sample_rate": 16000, "steps": [{steps}]}}, {more}"#)
 }
 
-const MEL: &str = r#"{"call": "torchaudio.transforms.MelSpectrogram", "n_mels": 20, "hop_length": 160}, {"call": "log", "offset": 0.01}"#;
-const STREAMING: &str =
+pub const MEL: &str = r#"{"call": "torchaudio.transforms.MelSpectrogram", "n_mels": 20, "hop_length": 160}, {"call": "log", "offset": 0.01}"#;
+pub const STREAMING: &str =
     r#""sample_rate": 16000, "window": 1600, "context": 240, "context_start": "wait", "last_window": "drop""#;
 
 /// Each window's start, end and raw output.

@@ -32,7 +32,7 @@ pub struct Args {
     /// A recipe file or a preset's name, for a model that takes features
     #[arg(long)]
     recipe: Option<PathBuf>,
-    /// A text file with one label on each line
+    /// One label on each line, a CSV with a header, or a config.json
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
     /// The rate that the model was trained on
@@ -101,15 +101,11 @@ pub fn run(args: Args) -> Result<()> {
     if args.print_settings {
         return Ok(write!(out, "{}", pipeline.settings().to_json())?);
     }
-    match pipeline.settings().sample_rate {
-        Some(rate) if rate != source_rate => {
-            note(format_args!("resampling from {source_rate} Hz to the model's {rate} Hz"))
-        }
-        Some(_) => {}
-        None => note(format_args!(
-            "the model does not state its rate, so it gets {source_rate} Hz; --sample-rate sets another"
-        )),
+    if let Some(rate) = pipeline.settings().sample_rate.filter(|rate| *rate != source_rate) {
+        note(format_args!("resampling from {source_rate} Hz to the model's {rate} Hz"));
     }
+    pipeline.notes().iter().for_each(note);
+    let mut notes_printed = pipeline.notes().len();
 
     let (mut samples, mut lines, mut windows, mut ended) = (Vec::new(), Vec::new(), 0u64, false);
     while !ended {
@@ -128,6 +124,8 @@ pub fn run(args: Args) -> Result<()> {
         } else {
             pipeline.push(&samples, each)?
         }
+        pipeline.notes()[notes_printed..].iter().for_each(note);
+        notes_printed = pipeline.notes().len();
         lines.drain(..).try_for_each(|line| writeln!(out, "{line}"))?;
     }
     if windows == 0 {

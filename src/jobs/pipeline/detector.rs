@@ -1,5 +1,7 @@
 //! Scores to events, so that one spoken word fires once.
 
+use std::collections::HashSet;
+
 use super::Detection;
 use crate::{
     error::{Result, ensure},
@@ -12,6 +14,7 @@ const MOST_SMOOTHING: usize = 10_000;
 #[derive(Debug)]
 pub(super) struct Detector {
     settings: Detection,
+    ignored: HashSet<String>,
     quiet_samples: u64,
     /// The latest windows' scores, `[smoothing, classes]`, written in a ring.
     history: Vec<f32>,
@@ -27,9 +30,10 @@ impl Detector {
         limits::check("smoothing", settings.smoothing, MOST_SMOOTHING)?;
         ensure!(settings.quiet_time >= 0.0, "quiet_time must not be negative");
         ensure!(settings.threshold.is_finite(), "threshold must be a finite number");
+        let known: HashSet<_> = labels.unwrap_or_default().iter().collect();
         for ignored in &settings.ignore {
             match labels {
-                Some(labels) if !labels.contains(ignored) => {
+                Some(labels) if !known.contains(ignored) => {
                     let known: Vec<_> = labels.iter().map(String::as_str).collect();
                     return Err(unknown("label", ignored, &known).within("ignore"));
                 }
@@ -43,6 +47,7 @@ impl Detector {
         let quiet_samples = (settings.quiet_time * f64::from(sample_rate)).round() as u64;
         Ok(Self {
             settings: settings.clone(),
+            ignored: settings.ignore.iter().cloned().collect(),
             quiet_samples,
             history: Vec::new(),
             windows: 0,
@@ -77,11 +82,12 @@ impl Detector {
             if is_above
                 && !*spent
                 && best.is_none_or(|(_, most)| score > most)
-                && !self.settings.ignore.contains(&labels[class])
+                && !self.ignored.contains(&labels[class])
             {
                 best = Some((class, score));
             }
-            *spent &= is_above;
+            // A NaN does not tell that the word has ended.
+            *spent &= is_above || score.is_nan();
         }
         let fired = best.filter(|_| end >= self.quiet_until);
         if let Some((class, _)) = fired {
@@ -117,6 +123,12 @@ mod tests {
     fn a_dip_within_the_quiet_time_does_not_fire_twice() {
         let word = [0.9, 0.1, 0.9, 0.1, 0.1, 0.1, 0.9];
         assert_eq!(events(Detection { quiet_time: 0.5, ..Detection::default() }, &word), [0, 6]);
+    }
+
+    #[test]
+    fn a_nan_neither_fires_nor_ends_a_word() {
+        let word = [0.9, f32::NAN, 0.9, 0.9, 0.0, 0.0, 0.9, f32::NAN, 0.9, 0.9];
+        assert_eq!(events(Detection { smoothing: 2, quiet_time: 0.0, ..Detection::default() }, &word), [0, 9]);
     }
 
     #[test]

@@ -103,6 +103,16 @@ impl Feeder {
             _ => tensor.write::<f32>(self.input, frames, session),
         }
     }
+
+    /// What the model gets of so many samples: as many, or their frames. It is never 0.
+    pub fn length_of(&self, samples: usize) -> usize {
+        self.tensor.as_ref().map_or(Ok(samples), |tensor| tensor.plan.frames(samples)).unwrap_or(0).max(1)
+    }
+
+    /// Whether the last window's features hold a NaN.
+    pub fn fed_nan(&self) -> bool {
+        self.tensor.as_ref().is_some_and(|tensor| tensor.values.iter().any(|value| value.is_nan()))
+    }
 }
 
 impl Tensor {

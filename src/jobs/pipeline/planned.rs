@@ -33,9 +33,11 @@ impl<'a> Planned<'a> {
     fn run_on_silence(&self, audio: usize, wiring: &Wiring) -> Option<Vec<TensorInfo>> {
         let (model, mut settings, mut session) = (self.model, self.settings.clone(), self.model.session());
         let mut feeder = Feeder::infer(model, audio, self.source_rate, &mut settings).ok()?;
-        wiring.with_zeros_but_for(audio, model)?.start(model, &mut session).ok()?;
+        let wiring = wiring.with_zeros_but_for(audio, model)?;
+        wiring.start(model, &mut session).ok()?;
         // Without a window, a recording of any length is one.
         let samples = feeder::span(&settings).unwrap_or(feeder.sample_rate as usize);
+        wiring.tell_length(feeder.length_of(samples), model, &mut session).ok()?;
         feeder.feed(&vec![0.0; samples], false, &mut session).and_then(|()| session.run()).ok()?;
         let planned = |(index, stated): (usize, &TensorInfo)| {
             let shape = session.output_at(index).ok()?.shape().iter().copied().map(Some).collect();

@@ -62,7 +62,8 @@ impl Scorer {
         }
         ensure!(
             labels == last || labels == crate::runtime::volume(shape),
-            "there are {labels} labels for {last} classes; a label file has one on each line, and no header"
+            "there are {labels} labels for {last} classes; a label file has one on each line, or a header such as \
+             index,mid,display_name"
         );
         Ok(labels)
     }
@@ -87,7 +88,8 @@ impl Scorer {
         Ok(())
     }
 
-    pub fn score(&mut self, output: TensorView) -> Result<()> {
+    /// A model can make a plausible number of a NaN, so all scores are NaN unless its input `is_sound`.
+    pub fn score(&mut self, output: TensorView, is_sound: bool) -> Result<()> {
         self.scores.clear();
         self.top.clear();
         if !is_scorable(output.data_type(), self.quantization) || output.as_bytes().is_empty() {
@@ -102,17 +104,17 @@ impl Scorer {
         let rows = self.values.len() / classes;
         for (index, row) in self.values.chunks_exact_mut(classes).enumerate() {
             activate(self.activation, row);
-            if index == 0 || self.pooling == Pooling::Last {
-                self.scores.clear();
+            if index == 0 {
                 self.scores.extend_from_slice(row);
-            } else if self.pooling == Pooling::Max {
-                self.scores.iter_mut().zip(row).for_each(|(score, value)| *score = score.max(*value));
             } else {
-                self.scores.iter_mut().zip(row).for_each(|(score, value)| *score += *value);
+                self.scores.iter_mut().zip(row).for_each(|(score, value)| *score = pool(self.pooling, *score, *value));
             }
         }
         if self.pooling == Pooling::Mean {
             self.scores.iter_mut().for_each(|score| *score /= rows as f32);
+        }
+        if !is_sound {
+            self.scores.fill(f32::NAN);
         }
         self.rank();
         Ok(())
@@ -128,6 +130,16 @@ impl Scorer {
             self.top.truncate(self.wanted);
         }
         self.top.sort_unstable_by(better);
+    }
+}
+
+/// Takes one more frame's `value` into a score. The mean is divided afterwards.
+fn pool(pooling: Pooling, score: f32, value: f32) -> f32 {
+    match pooling {
+        _ if score.is_nan() || value.is_nan() => f32::NAN,
+        Pooling::Mean => score + value,
+        Pooling::Max => score.max(value),
+        Pooling::Last => value,
     }
 }
 

@@ -4,8 +4,9 @@ use std::{collections::BTreeMap, path::Path};
 
 use serde_json::{Map, Value};
 
+use super::labels;
 use crate::{
-    error::{Result, ensure},
+    error::Result,
     json,
     runtime::ModelOptions,
     signal::{Argument, AxisOrder, Members, Recipe, argument::expected, check_version, choices},
@@ -100,6 +101,8 @@ settings! {
         state: Vec<StateLink> = Vec::new(),
         /// Inputs with fixed values, such as a sample rate.
         constants: BTreeMap<String, Vec<f64>> = BTreeMap::new(),
+        /// An input that is told how many samples of each window are real, or with a recipe how many frames.
+        length_input: Option<String> = None,
         /// The output that is scored.
         output: Option<String> = None,
         /// Applied along the classes, after dequantising.
@@ -186,12 +189,10 @@ impl PipelineSettings {
         format!("{{\n  \"version\": {VERSION}{lines}\n}}\n")
     }
 
-    /// Takes the labels from a text with one on each line. Blank lines, and spaces around a label, do not count.
+    /// Takes the labels from a text: one on each line, a CSV table whose header is like `index,mid,display_name`, or a
+    /// `config.json` with `id2label`. Blank lines, and spaces around a label, do not count.
     pub fn set_labels_from_text(&mut self, text: &str) -> Result<()> {
-        let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
-        let labels: Vec<_> = lines.filter(|line| !line.is_empty()).map(String::from).collect();
-        ensure!(!labels.is_empty(), "there are no labels; write one on each line");
-        self.labels = Some(labels);
+        self.labels = Some(labels::parse(text)?);
         Ok(())
     }
 
@@ -208,7 +209,8 @@ impl PipelineSettings {
         let mut options = ModelOptions::new();
         if let Some(input) = &self.input {
             let state = self.state.iter().map(|link| &link.input);
-            options = options.inputs([input].into_iter().chain(state).chain(self.constants.keys()));
+            options =
+                options.inputs([input].into_iter().chain(state).chain(self.constants.keys()).chain(&self.length_input));
         }
         if let Some(output) = &self.output {
             options = options.outputs([output].into_iter().chain(self.state.iter().map(|link| &link.output)));

@@ -9,6 +9,8 @@ use crate::{error::Result, limits};
 pub(super) struct Window<'a> {
     /// With the context first.
     pub samples: &'a [f32],
+    /// How many of them are no padding.
+    pub real: usize,
     /// Where it lies in the signal, without its context and padding.
     pub place: Range<u64>,
     pub is_first: bool,
@@ -94,6 +96,7 @@ impl Windows {
         self.given += 1;
         each(Window {
             samples: &self.held,
+            real,
             place: start..start + (real - self.context) as u64,
             is_first: self.given == 1,
         })

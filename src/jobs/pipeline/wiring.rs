@@ -1,26 +1,34 @@
 //! Which of a model's tensors take the audio, carry state, stay constant and are scored.
 
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    iter,
+};
+
 use super::{PipelineSettings, StateLink, planned::Planned};
 use crate::{
     error::{Result, ensure, invalid, unsupported},
-    runtime::{DataType, Model, Session, TensorInfo, volume},
+    runtime::{DataType, Model, Session, TensorInfo, TensorView, volume},
 };
 
 /// An input other than the audio, with the values that it starts from; none for zeros.
 #[derive(Clone, Debug)]
 struct Preset {
-    input: usize,
     shape: Vec<usize>,
     values: Vec<f64>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Wiring {
     pub audio: usize,
     pub scored: usize,
     /// `(output, input)`
     pub state: Vec<(usize, usize)>,
-    presets: Vec<Preset>,
+    fed_back: BTreeSet<usize>,
+    /// By their inputs.
+    presets: BTreeMap<usize, Preset>,
+    /// The input that is told the length of the audio.
+    length: Option<usize>,
 }
 
 fn could_feed(output: &TensorInfo, input: &TensorInfo) -> bool {
@@ -46,16 +54,18 @@ impl Wiring {
     pub fn infer(model: &Model, source_rate: u32, settings: &mut PipelineSettings) -> Result<Self> {
         let (inputs, outputs) = (model.inputs(), model.outputs());
         let planned = Planned::new(model, settings, source_rate);
-        let mut wiring = Self { audio: 0, scored: 0, state: Vec::new(), presets: Vec::new() };
+        let mut wiring = Self::default();
         for (name, values) in &settings.constants {
             wiring.add_constant(model, name, values).map_err(|error| error.within("constants"))?;
         }
         for link in &settings.state {
             wiring.add_state(model, link).map_err(|error| error.within("state"))?;
         }
+        if let Some(name) = &settings.length_input {
+            wiring.add_length(model, name).map_err(|error| error.within("length_input"))?;
+        }
 
-        let open: Vec<_> =
-            (0..inputs.len()).filter(|input| wiring.presets.iter().all(|preset| preset.input != *input)).collect();
+        let open: Vec<_> = (0..inputs.len()).filter(|input| !wiring.presets.contains_key(input)).collect();
         let named = wiring.clone();
         let is_unfed = |input: usize, outputs: &[TensorInfo]| !outputs.iter().any(|it| could_feed(it, &inputs[input]));
         let takes_audio = |&input: &usize| planned.with_audio_at(input, &named).is_some_and(|it| is_unfed(input, it));
@@ -71,7 +81,7 @@ impl Wiring {
         };
         ensure!(
             open.contains(&wiring.audio),
-            "`{}` takes the audio, so it is no state or constant",
+            "`{}` takes the audio, so it is no state, constant or length",
             inputs[wiring.audio].name
         );
         let audio = wiring.audio;
@@ -83,7 +93,7 @@ impl Wiring {
             let fits = |output: &usize| !wiring.is_state(*output) && could_feed(&for_window()[*output], &inputs[input]);
             let output = only((0..outputs.len()).filter(fits)).ok_or_else(|| {
                 let (input, outputs) = (&inputs[input], list(outputs));
-                invalid!("nothing feeds the input {input}: name it under \"state\" or \"constants\"; the outputs are {outputs}")
+                invalid!("nothing feeds the input {input}: name it under \"state\", \"constants\" or \"length_input\"; the outputs are {outputs}")
             })?;
             let link = StateLink::new(&outputs[output].name, &inputs[input].name);
             wiring.add_state(model, &link)?;
@@ -113,21 +123,23 @@ impl Wiring {
     pub fn with_zeros_but_for(&self, audio: usize, model: &Model) -> Option<Self> {
         let mut wiring = self.clone();
         for (input, info) in model.inputs().iter().enumerate() {
-            if input != audio && self.presets.iter().all(|preset| preset.input != input) {
-                wiring.presets.push(Preset { input, shape: smallest_shape(info)?, values: Vec::new() });
+            if input != audio && !self.presets.contains_key(&input) {
+                wiring.presets.insert(input, Preset { shape: smallest_shape(info)?, values: Vec::new() });
             }
         }
         Some(wiring)
     }
 
     fn is_state(&self, output: usize) -> bool {
-        self.state.iter().any(|(fed_back, _)| *fed_back == output)
+        self.fed_back.contains(&output)
     }
 
-    fn add_preset(&mut self, model: &Model, preset: Preset) -> Result<()> {
-        let name = &model.inputs()[preset.input].name;
-        ensure!(self.presets.iter().all(|other| other.input != preset.input), "the input `{name}` is named twice");
-        self.presets.push(preset);
+    fn add_preset(&mut self, model: &Model, input: usize, preset: Preset) -> Result<()> {
+        ensure!(
+            self.presets.insert(input, preset).is_none(),
+            "the input `{}` is named twice",
+            model.inputs()[input].name
+        );
         Ok(())
     }
 
@@ -139,7 +151,17 @@ impl Wiring {
         ensure!(!values.is_empty(), "`{name}` has no values");
         let is_whole = |value: &f64| value.fract() == 0.0;
         ensure!(info.data_type.is_float() || values.iter().all(is_whole), "the input {info} takes whole numbers");
-        self.add_preset(model, Preset { input, shape, values: values.to_vec() })
+        self.add_preset(model, input, Preset { shape, values: values.to_vec() })
+    }
+
+    fn add_length(&mut self, model: &Model, name: &str) -> Result<()> {
+        let input = model.input_index(name)?;
+        let info = &model.inputs()[input];
+        let shape = smallest_shape(info).unwrap_or(vec![1]);
+        let holds_length = matches!(info.data_type, DataType::I32 | DataType::I64) || info.data_type.is_float();
+        ensure!(holds_length && volume(&shape) == 1, "the input {info} is not one int32, int64 or float");
+        self.length = Some(input);
+        self.add_preset(model, input, Preset { shape, values: Vec::new() })
     }
 
     fn add_state(&mut self, model: &Model, link: &StateLink) -> Result<()> {
@@ -149,40 +171,61 @@ impl Wiring {
         let shape =
             shape.ok_or_else(|| invalid!("the model does not state the shape of `{}`; set \"shape\"", link.input))?;
         self.state.push((output, input));
-        self.add_preset(model, Preset { input, shape, values: Vec::new() })
+        self.fed_back.insert(output);
+        self.add_preset(model, input, Preset { shape, values: Vec::new() })
     }
 
     /// Gives the state and the constants their first values.
     pub fn start(&self, model: &Model, session: &mut Session) -> Result<()> {
         session.reset();
-        for Preset { input, shape, values } in &self.presets {
-            let info = &model.inputs()[*input];
-            let zero = f64::from(info.quantization.map_or(0, |quantization| quantization.zero_point));
-            let values = values.iter().copied().chain(std::iter::repeat(zero));
-            macro_rules! fill {
-                ($type:ty) => {
-                    session
-                        .input_mut::<$type>(*input, shape)?
-                        .iter_mut()
-                        .zip(values)
-                        .for_each(|(slot, value)| *slot = value as $type)
-                };
-            }
-            match info.data_type {
-                DataType::F32 => fill!(f32),
-                DataType::F64 => fill!(f64),
-                DataType::I8 => fill!(i8),
-                DataType::U8 => fill!(u8),
-                DataType::I16 => fill!(i16),
-                DataType::I32 => fill!(i32),
-                DataType::I64 => fill!(i64),
-                DataType::Bool => {
-                    let flags = session.input_bytes(*input, DataType::Bool, shape)?;
-                    flags.iter_mut().zip(values).for_each(|(slot, value)| *slot = u8::from(value != 0.0));
-                }
-                _ => return Err(unsupported!("the input {info} cannot be state or a constant")),
-            }
-        }
-        Ok(())
+        self.presets.iter().try_for_each(|(input, preset)| fill(model, session, *input, &preset.shape, &preset.values))
     }
+
+    pub fn tell_length(&self, length: usize, model: &Model, session: &mut Session) -> Result<()> {
+        self.length.map_or(Ok(()), |input| fill(model, session, input, &self.presets[&input].shape, &[length as f64]))
+    }
+
+    /// Whether the last run has left a NaN in what is fed back.
+    pub fn state_has_nan(&self, session: &Session) -> bool {
+        self.fed_back.iter().filter_map(|output| session.output_at(*output).ok()).any(has_nan)
+    }
+}
+
+pub(super) fn has_nan(tensor: TensorView) -> bool {
+    match tensor.data_type() {
+        DataType::F32 => tensor.values::<f32>().is_ok_and(|values| values.iter().any(|value| value.is_nan())),
+        DataType::F64 => tensor.values::<f64>().is_ok_and(|values| values.iter().any(|value| value.is_nan())),
+        _ => false,
+    }
+}
+
+/// Sets an input to these values, and then zeros.
+fn fill(model: &Model, session: &mut Session, input: usize, shape: &[usize], values: &[f64]) -> Result<()> {
+    let info = &model.inputs()[input];
+    let zero = f64::from(info.quantization.map_or(0, |quantization| quantization.zero_point));
+    let values = values.iter().copied().chain(iter::repeat(zero));
+    macro_rules! fill {
+        ($type:ty) => {
+            session
+                .input_mut::<$type>(input, shape)?
+                .iter_mut()
+                .zip(values)
+                .for_each(|(slot, value)| *slot = value as $type)
+        };
+    }
+    match info.data_type {
+        DataType::F32 => fill!(f32),
+        DataType::F64 => fill!(f64),
+        DataType::I8 => fill!(i8),
+        DataType::U8 => fill!(u8),
+        DataType::I16 => fill!(i16),
+        DataType::I32 => fill!(i32),
+        DataType::I64 => fill!(i64),
+        DataType::Bool => {
+            let flags = session.input_bytes(input, DataType::Bool, shape)?;
+            flags.iter_mut().zip(values).for_each(|(slot, value)| *slot = u8::from(value != 0.0));
+        }
+        _ => return Err(unsupported!("the input {info} cannot be state or a constant")),
+    }
+    Ok(())
 }

@@ -57,6 +57,11 @@ fn pipeline_take_predictions(id: i64) -> Result<Vec<PredictionData>> {
 }
 
 #[uniffi::export]
+fn pipeline_notes(id: i64) -> Result<Vec<String>> {
+    needs!("executor", (id), running::notes(id))
+}
+
+#[uniffi::export]
 fn pipeline_reset(id: i64) -> Result<()> {
     needs!("executor", (id), running::reset(id))
 }

@@ -36,6 +36,10 @@ pub fn open(model: i64, settings: &str, source_rate: i32) -> Result<PipelineFact
     Ok(PipelineFacts { settings: describe(pipeline.inner.settings())?, handle: Handle::open(Mutex::new(pipeline)) })
 }
 
+pub fn notes(id: i64) -> Result<Vec<String>> {
+    exclusively(id, |pipeline: &mut Pipeline| Ok(pipeline.inner.notes().to_vec()))
+}
+
 pub fn reset(id: i64) -> Result<()> {
     exclusively(id, |pipeline: &mut Pipeline| {
         pipeline.reset();

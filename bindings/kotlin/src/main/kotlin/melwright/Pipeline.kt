@@ -4,6 +4,7 @@ import melwright.ffi.Jni
 import melwright.ffi.Peer
 import melwright.ffi.checkRange
 import melwright.ffi.openPipeline
+import melwright.ffi.pipelineNotes
 import melwright.ffi.pipelineReset
 import melwright.ffi.pipelineTakePredictions
 import melwright.ffi.storageOf
@@ -32,6 +33,9 @@ class Pipeline(model: Model, settings: PipelineSettings, val sourceRate: Int) : 
 
     /** The settings in use, with all that was inferred filled in. */
     val settings: PipelineSettings = PipelineSettings(facts.settings)
+
+    /** What it has assumed of the model and what contradicts it, and then where the latest recording gave a NaN. */
+    val notes: List<String> get() = peer.call { pipelineNotes(it) }
 
     /** Takes any number of samples, and returns a prediction for every window that they complete. */
     @JvmOverloads

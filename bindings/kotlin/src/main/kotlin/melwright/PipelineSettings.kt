@@ -66,7 +66,7 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
     /** A name for each class. */
     val labels: List<String>? get() = facts.labels
 
-    /** A copy with the labels of a text that has one on each line. */
+    /** A copy with the labels of a text: one on each line, a CSV table with a header, or a `config.json`. */
     fun withLabelsFromText(text: String): PipelineSettings = PipelineSettings(rust { settingsFromJson(toJson(), text) })
 
     /** Options that load a model with just the tensors named here, for when they lie inside its graph. */
@@ -121,6 +121,9 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
 
         /** Adds an input with fixed values, such as a sample rate. */
         fun constant(input: String, vararg values: Double): Builder = apply { constants[input] = values.toList() }
+
+        /** An input that is told how many samples of each window are real, or with a recipe how many frames. */
+        fun lengthInput(name: String): Builder = set("length_input", name)
 
         /** The output that is scored. */
         fun output(name: String): Builder = set("output", name)

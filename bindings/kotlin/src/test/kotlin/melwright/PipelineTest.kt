@@ -85,6 +85,18 @@ class PipelineTest {
     }
 
     @Test
+    fun notesTellOfACutOffFileAndOfANan() {
+        assertEquals(emptyList<String>(), clip.notes)
+        val cut = Audio.fromBytes(clipFile.readBytes().copyOf(20_000)).resampled(48_000)
+        assertTrue("cut off" in cut.notes.single())
+        val pipeline = Pipeline(model, settings, 48_000)
+        assertEquals(emptyList<String>(), pipeline.notes)
+        pipeline.push(cut.samples.also { it[100] = Float.NaN })
+        assertTrue(pipeline.finish().single().scores.all { it.isNaN() })
+        assertTrue("NaN" in pipeline.notes.single())
+    }
+
+    @Test
     fun decodedDigitsComeAsATensor() {
         val decoding = PipelineSettings.builder().sampleRate(16_000).output("digits").build()
         val prediction = Pipeline(Model.fromFile(digitModelFile), decoding, 48_000).inChunks().single()
@@ -106,7 +118,7 @@ class PipelineTest {
         val built = PipelineSettings.builder().sampleRate(8000).input("a").recipe(Recipe.preset("yamnet"))
             .axisOrder(AxisOrder.BINS_FIRST).window(4).hop(3).context(2).contextStart(ContextStart.WAIT)
             .lastWindow(LastWindow.DROP).state("b", "c", intArrayOf(1)).state("d", "e").constant("f", 0.5).output("g")
-            .activation(Activation.SIGMOID).pooling(Pooling.LAST).labels(listOf("\"\\\n🎤")).top(9)
+            .activation(Activation.SIGMOID).pooling(Pooling.LAST).labels(listOf("\"\\\n🎤")).top(9).lengthInput("i")
             .detection(Detection().threshold(0.25).smoothing(2).quietTime(3.0).ignore("h")).build()
         val complaint = runCatching { PipelineSettings.fromJson("""{"?": 0}""") }.exceptionOrNull()?.message.orEmpty()
         assertEquals(complaint.substringAfter("Known: ").split(", ").toSet(), JSONObject(built.toJson()).keySet())

@@ -11,7 +11,7 @@
 //!
 //! A [`Recipe`] lists the calls of the training code. A [`Spectrogram`] plans it, and computes [`Features`] of a clip
 //! or opens a [`SpectrogramStream`]. With the cargo feature `models`, a `Model` runs a GraphDef, TFLite or ONNX file in
-//! a `Session`, and a `Pipeline` goes from PCM to timed predictions.
+//! a `Session`, and a job goes from PCM to an answer: `Pipeline`, `Segmenter`, `Enhancer` or `Embedder`.
 //!
 //! Samples are mono: `f32` in [-1, 1), or `i16`. Features are `[frames, bins]`, row-major. The forward FFT is unscaled.
 
@@ -33,8 +33,9 @@ mod simd;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "executor")]
 pub use jobs::{
-    Activation, ContextStart, Detection, LastWindow, ModelRecipe, Pipeline, PipelineSettings, Pooling, Prediction,
-    Score, StateLink,
+    Activation, ChainLink, ContextStart, Detection, Embedder, Embedding, Enhancer, Event, Gives, LastWindow,
+    ModelRecipe, Overlap, Pipeline, PipelineSettings, Pooling, Prediction, Score, Segment, Segmentation, Segmenter,
+    Source, StateLink,
 };
 #[cfg(feature = "executor")]
 pub use runtime::{

@@ -1,12 +1,27 @@
 //! Audio to answers.
 //!
-//! A job takes PCM in chunks, cuts windows, computes features and runs a model. `pipeline` scores classes.
+//! A job takes PCM in chunks. Its `settings` describe a `chain`, which cuts windows, computes features and runs one or
+//! more models. Its last step makes the answer: `pipeline` scores classes, `segmenter` finds speech, `enhancer` gives
+//! sound, and `embedder` vectors. `scores` is what those steps share.
+//!
 //! `model_recipe` joins the two other wings the other way round: it writes a model's front end as a recipe.
 
+mod chain;
+mod embedder;
+mod enhancer;
 mod model_recipe;
 mod pipeline;
+mod scores;
+mod segmenter;
+mod settings;
 
+pub use chain::Source;
+pub use embedder::{Embedder, Embedding};
+pub use enhancer::Enhancer;
 pub use model_recipe::ModelRecipe;
-pub use pipeline::{
-    Activation, ContextStart, Detection, LastWindow, Pipeline, PipelineSettings, Pooling, Prediction, Score, StateLink,
+pub use pipeline::{Event, Pipeline, Prediction, Score};
+pub use segmenter::{Segment, Segmenter};
+pub use settings::{
+    Activation, ChainLink, ContextStart, Detection, Gives, LastWindow, Overlap, PipelineSettings, Pooling,
+    Segmentation, StateLink,
 };

@@ -1,7 +1,8 @@
 //! Model files to tensors.
 //!
 //! `import` translates a file to a `graph` of `ops`, `rewrite` makes that cheaper, `fusion` hands its signal operators
-//! to the native front end, and the `executor` plans and runs it. `model` does these in order, and is their public face.
+//! to the native front end, and the `executor` plans and runs it. `sliding` spares it the overlap of windows.
+//! `model` does these in order, and is their public face.
 
 mod executor;
 mod fusion;
@@ -10,6 +11,7 @@ mod import;
 mod model;
 mod ops;
 mod rewrite;
+mod sliding;
 
 pub(crate) use fusion::{Features, Lengths};
 pub(crate) use graph::volume;

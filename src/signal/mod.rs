@@ -24,8 +24,8 @@ pub use verify::{Expected, Verification};
 #[cfg(feature = "executor")]
 pub(crate) use {
     audio::Wav,
-    dsp::{Framing, Map, Matrix, Padding, Shape, Stage, Stft, design, micro::MicroOptions, tensorflow},
-    fft::RealFft,
+    dsp::{Framing, Map, Matrix, Padding, Shape, Stage, Stft, design, inverse_stft, micro::MicroOptions, tensorflow},
+    fft::{RealFft, Scratch},
     planning::{Plan, Workspace},
     recipe::{check_version, choices, frame_calls, stft_calls},
 };

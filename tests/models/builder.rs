@@ -1,27 +1,12 @@
 //! Writes small GraphDef files, among them ones that TensorFlow would refuse to make.
 
+pub use crate::protobuf::{nested, number};
+
 pub const FLOAT: i64 = 1;
 pub const INT32: i64 = 3;
 pub const STRING: i64 = 7;
 pub const INT64: i64 = 9;
 pub const BOOL: i64 = 10;
-
-fn varint(mut value: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    while value >= 0x80 {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    [bytes, vec![value as u8]].concat()
-}
-
-pub fn number(field: u64, value: i64) -> Vec<u8> {
-    [varint(field << 3), varint(value as u64)].concat()
-}
-
-pub fn nested(field: u64, bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    [&varint(field << 3 | 2)[..], &varint(bytes.as_ref().len() as u64), bytes.as_ref()].concat()
-}
 
 fn dims(shape: &[i64]) -> Vec<u8> {
     shape.iter().flat_map(|&size| nested(2, number(1, size))).collect()

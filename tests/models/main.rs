@@ -8,6 +8,10 @@ mod commands;
 mod errors;
 mod fusion;
 mod limits;
+#[path = "../common/onnx.rs"]
+mod onnx;
+#[path = "../common/protobuf.rs"]
+mod protobuf;
 mod random_nodes;
 mod recorded;
 mod sessions;

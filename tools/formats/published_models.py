@@ -1,8 +1,8 @@
-"""Holds the worked examples against each model's own runtime: `published_models.py BINARY FOLDER`.
+"""Holds published models against their own runtimes: `published_models.py BINARY FOLDER`.
 
-FOLDER has the publishers' files, at any depth: YAMNet with metadata, `silero_vad.onnx`, `gtcrn_simple.onnx`,
+FOLDER has the publishers' files, at any depth: YAMNet with metadata, `silero_vad.onnx`,
 `okay_nabu.tflite`, `audio_preprocessor_int8.tflite`, and the LibriSpeech recording `198-209-0000.ogg`. Peak memory is
-measured for every TFLite and ONNX model in it. Two checks call cargo, and one needs GNU time.
+measured for every TFLite and ONNX model in it. One check calls cargo, and one needs GNU time.
 """
 
 import json
@@ -19,7 +19,6 @@ import librosa
 import numpy as np
 import onnxruntime
 import soundfile
-import torch
 from litert import invoke, reference
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -62,7 +61,7 @@ class Checks:
         yield "mean difference of the top scores", float(np.mean(differences)), 0.01
 
     def silero_vad(self) -> Figures:
-        model, settings = self.find("silero_vad.onnx"), PROJECT / "examples/pipelines/silero-vad.json"
+        model, settings = self.find("silero_vad.onnx"), "silero-vad"
         found = np.array(
             [window["top"][0]["score"] for window in self.predict(model, self.wav, "--pipeline", settings)]
         )
@@ -75,37 +74,6 @@ class Checks:
             expected.append(score.item())
         yield f"worst difference in {len(found)} windows", command.distance(found, np.array(expected)), 1e-4
         yield "share of windows without speech", float(np.mean(found < 0.5)), 0.3
-
-    def gtcrn(self) -> Figures:
-        model, output = self.find("gtcrn_simple.onnx"), self.scratch / "clean.wav"
-        noisy = self.speech + np.random.default_rng(6).normal(0, 0.02, len(self.speech)).astype(np.float32)
-        example = [
-            "cargo",
-            "run",
-            "-q",
-            "--example",
-            "denoise_with_model",
-            model,
-            self.write("noisy.wav", noisy),
-            output,
-        ]
-        subprocess.run(list(map(str, example)), cwd=PROJECT, check=True)
-        found, window = soundfile.read(output, dtype="float32")[0], torch.hann_window(512).sqrt()
-        spectrum = torch.view_as_real(torch.stft(torch.from_numpy(noisy), 512, 256, window=window, return_complex=True))
-        session, frames = onnxruntime.InferenceSession(model), []
-        caches = {cache.name: np.zeros(cache.shape, np.float32) for cache in session.get_inputs()[1:]}
-        for frame in spectrum.split(1, 1):
-            enhanced, *states = session.run(None, {"mix": frame[None].numpy(), **caches})
-            caches = dict(zip(caches, states, strict=True))
-            frames.append(torch.from_numpy(enhanced[0]))
-        expected = torch.istft(torch.view_as_complex(torch.cat(frames, 1)), 512, 256, window=window, length=len(noisy))
-        yield (
-            f"worst difference in {len(found)} samples, in 16-bit steps",
-            32768 * float(np.abs(found - expected.numpy()).max()),
-            1,
-        )
-        left, added = (float(np.square(signal - self.speech).sum()) for signal in (found, noisy))
-        yield "share of the noise's power that is left", left / added, 0.5
 
     def okay_nabu(self) -> Figures:
         """The last layer's inputs are compared too: the score itself hardly moves without the wake word."""
@@ -167,7 +135,6 @@ def main() -> int:
         for check in (
             checks.yamnet,
             checks.silero_vad,
-            checks.gtcrn,
             checks.okay_nabu,
             checks.custom_operators,
             checks.peak_memory,

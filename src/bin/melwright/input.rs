@@ -1,4 +1,4 @@
-//! The audio and the recipe that a command is given.
+//! The audio, the recipe and the settings that a command is given.
 
 use std::{
     fs::File,
@@ -8,17 +8,29 @@ use std::{
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
-use melwright::{Audio, AudioReader, PcmType, Recipe, Spectrogram};
+use melwright::{Audio, AudioReader, PcmType, PipelineSettings, Recipe, Spectrogram};
 
 use crate::output::note;
 
-/// A file, or a preset's name where no such file exists.
 pub fn recipe(name: &Path) -> Result<Recipe> {
+    file_or_preset(name, |path| Recipe::from_file(path), Recipe::preset)
+}
+
+pub fn settings(name: &Path) -> Result<PipelineSettings> {
+    file_or_preset(name, |path| PipelineSettings::from_file(path), PipelineSettings::preset)
+}
+
+/// A file, or a preset's name where no such file exists.
+fn file_or_preset<T>(
+    name: &Path,
+    from_file: fn(&Path) -> melwright::Result<T>,
+    preset: fn(&str) -> melwright::Result<T>,
+) -> Result<T> {
     match name.to_str() {
-        Some(preset) if !name.is_file() && !preset.contains(['.', '/', '\\']) => {
-            Recipe::preset(preset).with_context(|| format!("no file is named {preset}"))
+        Some(word) if !name.is_file() && !word.contains(['.', '/', '\\']) => {
+            preset(word).with_context(|| format!("no file is named {word}"))
         }
-        _ => Ok(Recipe::from_file(name)?),
+        _ => Ok(from_file(name)?),
     }
 }
 

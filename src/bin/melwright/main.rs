@@ -5,11 +5,12 @@ mod demo;
 mod features;
 mod input;
 mod inspect;
+mod jobs;
 mod memory;
+mod npy;
 mod output;
 mod picture;
 mod places;
-mod predict;
 mod presets;
 mod run;
 mod signals;
@@ -31,7 +32,10 @@ enum Command {
     Features(features::Args),
     Verify(verify::Args),
     Presets(presets::Args),
-    Predict(predict::Args),
+    Predict(jobs::predict::Args),
+    Segments(jobs::segments::Args),
+    Enhance(jobs::enhance::Args),
+    Embed(jobs::embed::Args),
     Run(run::Args),
     Inspect(inspect::Args),
     Bench(bench::Args),
@@ -50,7 +54,10 @@ fn run(command: Command) -> Result<()> {
         Command::Demo(args) => demo::run(args),
         Command::Features(args) => features::run(args),
         Command::Verify(args) => verify::run(args),
-        Command::Predict(args) => predict::run(args),
+        Command::Predict(args) => jobs::predict::run(args),
+        Command::Segments(args) => jobs::segments::run(args),
+        Command::Enhance(args) => jobs::enhance::run(args),
+        Command::Embed(args) => jobs::embed::run(args),
         Command::Presets(args) => presets::run(args),
         Command::Run(args) => run::run(args),
         Command::Inspect(args) => inspect::run(args),

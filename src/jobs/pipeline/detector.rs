@@ -1,12 +1,11 @@
-//! Scores to events, so that one spoken word fires once.
+//! Smoothed scores against thresholds, so that one spoken word fires once.
 
 use std::collections::HashSet;
 
-use super::Detection;
 use crate::{
     error::{Result, ensure},
+    jobs::{scores::check_labels, settings::Detection},
     limits,
-    signal::argument::unknown,
 };
 
 const MOST_SMOOTHING: usize = 10_000;
@@ -14,14 +13,18 @@ const MOST_SMOOTHING: usize = 10_000;
 #[derive(Debug)]
 pub(super) struct Detector {
     settings: Detection,
-    ignored: HashSet<String>,
-    quiet_samples: u64,
+    sample_rate: f64,
     /// The latest windows' scores, `[smoothing, classes]`, written in a ring.
     history: Vec<f32>,
     windows: u64,
+    /// `None` for a class that never fires.
+    thresholds: Vec<Option<f32>>,
+    /// Each class's smoothed score, if that reaches its threshold.
+    pub above: Vec<Option<f32>>,
     /// For each class, whether its present run above the threshold has had its chance.
     spent: Vec<bool>,
-    quiet_until: u64,
+    /// In samples.
+    quiet_until: f64,
 }
 
 impl Detector {
@@ -29,73 +32,86 @@ impl Detector {
         ensure!(settings.smoothing > 0, "smoothing must be at least 1 window");
         limits::check("smoothing", settings.smoothing, MOST_SMOOTHING)?;
         ensure!(settings.quiet_time >= 0.0, "quiet_time must not be negative");
+        ensure!(settings.max_gap >= 0.0, "max_gap must not be negative");
         ensure!(settings.threshold.is_finite(), "threshold must be a finite number");
-        let known: HashSet<_> = labels.unwrap_or_default().iter().collect();
-        for ignored in &settings.ignore {
-            match labels {
-                Some(labels) if !known.contains(ignored) => {
-                    let known: Vec<_> = labels.iter().map(String::as_str).collect();
-                    return Err(unknown("label", ignored, &known).within("ignore"));
-                }
-                Some(_) => {}
-                None => ensure!(
-                    ignored.parse::<usize>().is_ok(),
-                    "ignore: with no labels, classes are named \"0\", \"1\", …"
-                ),
-            }
-        }
-        let quiet_samples = (settings.quiet_time * f64::from(sample_rate)).round() as u64;
+        ensure!(
+            settings.thresholds.values().all(|threshold| threshold.is_finite()),
+            "thresholds must be finite numbers"
+        );
+        check_named(settings, labels)?;
         Ok(Self {
             settings: settings.clone(),
-            ignored: settings.ignore.iter().cloned().collect(),
-            quiet_samples,
+            sample_rate: sample_rate.into(),
             history: Vec::new(),
             windows: 0,
+            thresholds: Vec::new(),
+            above: Vec::new(),
             spent: Vec::new(),
-            quiet_until: 0,
+            quiet_until: 0.0,
         })
     }
 
     pub fn reset(&mut self) {
-        (self.windows, self.quiet_until) = (0, 0);
+        (self.windows, self.quiet_until) = (0, 0.0);
+        self.spent.fill(false);
+    }
+
+    #[cold]
+    fn meet_classes(&mut self, labels: &[String], allowed: &[bool]) -> Result<()> {
+        check_named(&self.settings, Some(labels)).map_err(|error| error.within("detection"))?;
+        let Detection { threshold, thresholds, ignore, smoothing, .. } = &self.settings;
+        limits::resize(&mut self.history, labels.len().saturating_mul(*smoothing))?;
+        let ignored: HashSet<_> = ignore.iter().collect();
+        let threshold_of = |(label, allowed): (&String, &bool)| {
+            (*allowed && !ignored.contains(label)).then(|| *thresholds.get(label).unwrap_or(threshold))
+        };
+        self.thresholds = labels.iter().zip(allowed).map(threshold_of).collect();
+        (self.above, self.spent, self.windows) = (vec![None; labels.len()], vec![false; labels.len()], 0);
+        Ok(())
     }
 
     /// The class that fires at the window that ends at sample `end`, and its smoothed score.
-    pub fn observe(&mut self, scores: &[f32], labels: &[String], end: u64) -> Result<Option<(usize, f32)>> {
+    pub fn observe(
+        &mut self,
+        scores: &[f32],
+        labels: &[String],
+        allowed: &[bool],
+        end: f64,
+    ) -> Result<Option<(usize, f32)>> {
         let (classes, smoothing) = (scores.len(), self.settings.smoothing);
         if classes == 0 {
+            self.above.fill(None);
             return Ok(None);
         }
-        if self.windows == 0 || self.spent.len() != classes {
-            limits::resize(&mut self.history, classes.saturating_mul(smoothing))?;
-            self.spent.clear();
-            self.spent.resize(classes, false);
-            self.windows = 0;
+        if self.thresholds.len() != classes {
+            self.meet_classes(&labels[..classes], allowed)?;
         }
         self.history[(self.windows % smoothing as u64) as usize * classes..][..classes].copy_from_slice(scores);
         self.windows += 1;
-        let rows = self.windows.min(smoothing as u64) as usize;
+        let (rows, is_warm) =
+            (self.windows.min(smoothing as u64) as usize, self.windows > self.settings.warm_up as u64);
         let mut best: Option<(usize, f32)> = None;
-        for (class, spent) in self.spent.iter_mut().enumerate() {
+        for (class, (above, spent)) in self.above.iter_mut().zip(&mut self.spent).enumerate() {
             let score = self.history[class..].iter().step_by(classes).take(rows).sum::<f32>() / rows as f32;
-            let is_above = score >= self.settings.threshold;
-            if is_above
-                && !*spent
-                && best.is_none_or(|(_, most)| score > most)
-                && !self.ignored.contains(&labels[class])
-            {
+            *above = self.thresholds[class].filter(|threshold| is_warm && score >= *threshold).map(|_| score);
+            if above.is_some() && !*spent && best.is_none_or(|(_, most)| score > most) {
                 best = Some((class, score));
             }
             // A NaN does not tell that the word has ended.
-            *spent &= is_above || score.is_nan();
+            *spent &= above.is_some() || score.is_nan();
         }
         let fired = best.filter(|_| end >= self.quiet_until);
         if let Some((class, _)) = fired {
             self.spent[class] = true;
-            self.quiet_until = end.saturating_add(self.quiet_samples);
+            self.quiet_until = end + (self.settings.quiet_time * self.sample_rate).round();
         }
         Ok(fired)
     }
+}
+
+fn check_named(settings: &Detection, labels: Option<&[String]>) -> Result<()> {
+    check_labels(&settings.ignore, labels).map_err(|error| error.within("ignore"))?;
+    check_labels(settings.thresholds.keys(), labels).map_err(|error| error.within("thresholds"))
 }
 
 #[cfg(test)]
@@ -108,7 +124,10 @@ mod tests {
         let settings = Detection { ignore: vec!["silence".into()], ..settings };
         let mut detector = Detector::new(&settings, 10, Some(&labels)).unwrap();
         let fires = |window: &usize| {
-            detector.observe(&[1.0 - word[*window], word[*window]], &labels, *window as u64).unwrap().is_some()
+            detector
+                .observe(&[1.0 - word[*window], word[*window]], &labels, &[true; 2], *window as f64)
+                .unwrap()
+                .is_some()
         };
         (0..word.len()).filter(fires).collect()
     }

@@ -1,36 +1,25 @@
-//! PCM in, predictions out.
+//! The job whose last step scores classes.
 
 mod detector;
-mod feeder;
-mod labels;
-mod notes;
-mod placement;
-mod planned;
+mod events;
 mod prediction;
 mod scorer;
-mod settings;
-mod windows;
-mod wiring;
-
-use std::sync::Arc;
 
 use detector::Detector;
-use feeder::Feeder;
-use notes::Notes;
+pub use events::Event;
+use events::Events;
 pub use prediction::{Prediction, Score};
-use scorer::Scorer;
-pub use settings::{Activation, ContextStart, Detection, LastWindow, PipelineSettings, Pooling, StateLink};
-use windows::{Window, Windows};
-use wiring::{Wiring, has_nan};
+use scorer::{Scorer, labels_from_files};
 
 use crate::{
     error::{Result, ensure},
-    runtime::{Model, Session},
-    signal::{Plan, Sample, SpectrogramStream, Stage},
+    jobs::{
+        chain::{Chain, Mixer, Outcome, Pace, Source, Timing},
+        settings::{Job, PipelineSettings},
+    },
+    runtime::Model,
+    signal::Sample,
 };
-
-/// Source samples that are resampled at a time.
-const PIECE: usize = 2048;
 
 /// Resampling, front end, windows, model and scoring in one.
 ///
@@ -52,60 +41,40 @@ const PIECE: usize = 2048;
 #[derive(Debug)]
 pub struct Pipeline {
     settings: PipelineSettings,
-    source_rate: u32,
-    resampler: SpectrogramStream,
-    resampled: Vec<f32>,
-    windows: Windows,
-    runner: Runner,
+    mixer: Mixer,
+    chain: Chain,
+    judge: Judge,
 }
 
-/// Everything that happens to a window.
+/// Everything that happens to a window's outputs.
 #[derive(Debug)]
-struct Runner {
-    model: Model,
-    session: Session,
-    wiring: Wiring,
-    feeder: Feeder,
+struct Judge {
     scorer: Scorer,
     detector: Option<Detector>,
-    notes: Notes,
-    /// Whether the last window met a NaN, so that the next gets no note of its own.
-    follows_nan: bool,
-    is_state_spoilt: bool,
+    events: Events,
 }
 
 impl Pipeline {
     /// For mono audio at `source_rate` hertz. An error names the setting that is wrong, or cannot be inferred.
     pub fn new(model: &Model, settings: &PipelineSettings, source_rate: u32) -> Result<Self> {
-        ensure!(source_rate > 0, "the source's sample rate must be at least 1 Hz");
-        let (given, mut settings) = (settings, settings.clone());
-        let wiring = Wiring::infer(model, source_rate, &mut settings)?;
-        let feeder = Feeder::infer(model, wiring.audio, source_rate, &mut settings)?;
-        let (rate, labels) = (feeder.sample_rate, settings.labels.as_deref().or(model.labels()));
-        let scorer = Scorer::new(&model.outputs()[wiring.scored], &settings, labels)?;
+        Self::with_source(model, settings, Source::new(source_rate))
+    }
+
+    /// As [`Pipeline::new`], for any number of channels.
+    pub fn with_source(model: &Model, settings: &PipelineSettings, source: Source) -> Result<Self> {
+        let mixer = Mixer::new(source)?;
+        let (mut settings, mut notes) = settings.for_job(Job::Pipeline);
+        settings.read_files_beside(model, &mut notes)?;
+        let mut chain = Chain::new(model, &mut settings, source.sample_rate, Pace::Overlapping, notes)?;
+        if settings.labels.is_none() && !(settings.before.is_empty() && settings.heads.is_empty()) {
+            settings.labels = labels_from_files(chain.runners())?;
+        }
+        let (rate, labels) = (chain.sample_rate, settings.labels.as_deref().or(model.labels()));
+        let scorer = Scorer::new(chain.runners(), &settings, labels)?;
         let detector = settings.detection.as_ref().map(|detection| Detector::new(detection, rate, labels));
         let detector = detector.transpose().map_err(|error| error.within("detection"))?;
-        let (notes, mut session) = (Notes::new(model, given, &settings, rate), model.session());
-        wiring.start(model, &mut session)?;
-        let resampler = SpectrogramStream::new(Arc::new(Plan::new(Stage::resampling(source_rate, rate).as_slice())?));
-        Ok(Self {
-            source_rate,
-            resampled: vec![0.0; resampler.max_frames(PIECE)],
-            resampler,
-            windows: Windows::new(&settings)?,
-            runner: Runner {
-                model: model.clone(),
-                session,
-                wiring,
-                feeder,
-                scorer,
-                detector,
-                notes,
-                follows_nan: false,
-                is_state_spoilt: false,
-            },
-            settings,
-        })
+        let events = Events::new(settings.detection.as_ref().map_or(0.0, |detection| detection.max_gap));
+        Ok(Self { settings, mixer, chain, judge: Judge { scorer, detector, events } })
     }
 
     /// The settings in use, with all that was inferred filled in.
@@ -115,95 +84,73 @@ impl Pipeline {
 
     /// What it has assumed of the model and what contradicts it, and then where the latest recording gave a NaN.
     ///
-    /// The list only grows during a recording, and stays until the first window of the next.
+    /// The list only grows during a recording, and stays until the next begins.
     pub fn notes(&self) -> &[String] {
-        &self.runner.notes.lines
+        &self.chain.notes.lines
     }
 
     /// The rate of the samples that it takes, in hertz.
     pub fn source_rate(&self) -> u32 {
-        self.source_rate
+        self.chain.source_rate
     }
 
-    /// Takes any number of mono samples, and calls `each` for every window that they complete.
+    /// Takes any number of samples, and calls `each` for every window that they complete.
     /// After an error, the pipeline starts afresh.
     pub fn push<T: Sample>(&mut self, samples: &[T], mut each: impl FnMut(&Prediction)) -> Result<()> {
-        let outcome = samples.chunks(PIECE).try_for_each(|piece| {
-            let count = self.resampler.push(piece, &mut self.resampled)?;
-            self.take_resampled(count, &mut each)
-        });
-        outcome.inspect_err(|_| self.reset())
+        let Self { mixer, chain, judge, .. } = self;
+        judge.events.ended.clear();
+        let mut take = |outcome: Outcome, timing| judge.take(outcome, timing, &mut each);
+        mixer.mix(samples, &mut |mono| chain.push(mono, &mut take)).inspect_err(|_| self.reset())
     }
 
     /// Ends the recording: calls `each` for the windows that waited for its end, and starts afresh.
     pub fn finish(&mut self, mut each: impl FnMut(&Prediction)) -> Result<()> {
-        let outcome = self.resampler.finish(&mut self.resampled).and_then(|count| {
-            self.take_resampled(count, &mut each)?;
-            self.windows.finish(&mut |window| self.runner.run(window, &mut each))
-        });
+        let Self { mixer, chain, judge, .. } = self;
+        judge.events.ended.clear();
+        let outcome =
+            mixer.finish().and_then(|()| chain.finish(&mut |outcome, timing| judge.take(outcome, timing, &mut each)));
+        judge.events.end_all();
         self.reset();
         outcome
     }
 
-    /// Forgets the samples, the time and the model's state.
-    pub fn reset(&mut self) {
-        self.resampler.reset();
-        self.windows.reset();
+    /// The events that have ended during the last `push` or `finish`. They need `detection` in the settings.
+    pub fn events(&self) -> &[Event] {
+        &self.judge.events.ended
     }
 
-    fn take_resampled(&mut self, count: usize, each: &mut dyn FnMut(&Prediction)) -> Result<()> {
-        self.windows.push(&self.resampled[..count], &mut |window| self.runner.run(window, each))
+    /// The events of a whole recording, in the order of their starts. It starts afresh first.
+    pub fn find_events<T: Sample>(&mut self, samples: &[T]) -> Result<Vec<Event>> {
+        ensure!(self.judge.detector.is_some(), "events need a threshold; set \"detection\"");
+        self.reset();
+        self.push(samples, |_| {})?;
+        let mut events = self.events().to_vec();
+        self.finish(|_| {})?;
+        events.extend_from_slice(self.events());
+        events.sort_by(|a, b| a.start.total_cmp(&b.start));
+        Ok(events)
+    }
+
+    /// Forgets the samples, the time and the model's state.
+    pub fn reset(&mut self) {
+        self.mixer.reset();
+        self.chain.reset();
+        self.judge.detector.iter_mut().for_each(Detector::reset);
+        self.judge.events.forget_open();
     }
 }
 
-impl Runner {
-    fn run(&mut self, window: Window, each: &mut dyn FnMut(&Prediction)) -> Result<()> {
-        if window.is_first {
-            self.detector.iter_mut().for_each(Detector::reset);
-            self.notes.begin_recording();
-            self.follows_nan = false;
+impl Judge {
+    fn take(&mut self, outcome: Outcome, timing: Timing, each: &mut dyn FnMut(&Prediction)) -> Result<()> {
+        let Some(seconds) = timing.seconds(&outcome.place) else { return Ok(()) };
+        self.scorer.score(outcome.runners)?;
+        let (scorer, mut fired) = (&self.scorer, None);
+        if let Some(detector) = &mut self.detector {
+            fired = detector.observe(&scorer.scores, &scorer.labels, &scorer.allowed, outcome.place.end)?;
+            self.events.observe(&detector.above, &scorer.labels, &seconds);
         }
-        if window.is_first || self.is_state_spoilt {
-            self.wiring.start(&self.model, &mut self.session)?;
-        } else if !self.wiring.state.is_empty() {
-            self.session.feed_back(&self.wiring.state)?;
-        }
-        self.feeder.feed(window.samples, !window.is_first, &mut self.session)?;
-        self.wiring.tell_length(self.feeder.length_of(window.real), &self.model, &mut self.session)?;
-        self.session.run()?;
-        let is_sound = window.samples.iter().all(|sample| sample.is_finite()) && !self.feeder.fed_nan();
-        self.scorer.score(self.session.output_at(self.wiring.scored)?, is_sound)?;
-        self.look_for_nan(&window, is_sound)?;
-        let (session, tensor, scorer) = (&self.session, self.session.output_at(self.wiring.scored)?, &self.scorer);
-        let fired =
-            self.detector.as_mut().map(|detector| detector.observe(&scorer.scores, &scorer.labels, window.place.end));
-        let (place, sample_rate, fired) = (window.place, self.feeder.sample_rate, fired.transpose()?.flatten());
-        each(&Prediction { place, sample_rate, session, tensor, scorer, fired });
-        Ok(())
-    }
-
-    /// A NaN in the state would stay there for good.
-    fn look_for_nan(&mut self, window: &Window, is_sound: bool) -> Result<()> {
-        let in_output = has_nan(self.session.output_at(self.wiring.scored)?)
-            || self.scorer.scores.iter().any(|score| score.is_nan());
-        // Variables show only through the output.
-        let in_state = self.wiring.state_has_nan(&self.session) || (in_output && self.model.has_variables());
-        let has_state = !self.wiring.state.is_empty() || self.model.has_variables();
-        self.is_state_spoilt = has_state && (in_state || !is_sound);
-        let cause = match (is_sound, in_output, in_state) {
-            (false, ..) => {
-                Some("the audio or its features hold NaN or infinity, so the scores are NaN while that lasts")
-            }
-            (_, true, _) => Some("the model gives NaN"),
-            (.., true) => Some("the model's state holds NaN"),
-            _ => None,
-        };
-        if let Some(cause) = cause.filter(|_| !self.follows_nan) {
-            let seconds = window.place.start as f64 / f64::from(self.feeder.sample_rate);
-            let remedy = if self.is_state_spoilt { "; the state then starts afresh" } else { "" };
-            self.notes.add(seconds, format_args!("{cause}{remedy}"));
-        }
-        self.follows_nan = cause.is_some();
+        let runner = &outcome.runners[0];
+        each(&Prediction { seconds, session: &runner.session, tensor: runner.tensor()?, scorer, fired });
         Ok(())
     }
 }

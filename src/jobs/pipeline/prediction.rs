@@ -23,8 +23,7 @@ pub struct Score<'a> {
 /// The result for one window. It borrows the pipeline's buffers, so copy what you keep.
 #[derive(Clone)]
 pub struct Prediction<'a> {
-    pub(super) place: Range<u64>,
-    pub(super) sample_rate: u32,
+    pub(super) seconds: Range<f64>,
     pub(super) session: &'a Session,
     pub(super) tensor: TensorView<'a>,
     pub(super) scorer: &'a Scorer,
@@ -34,12 +33,12 @@ pub struct Prediction<'a> {
 impl<'a> Prediction<'a> {
     /// Where the window starts, after its context, in seconds from the first sample.
     pub fn start(&self) -> f64 {
-        self.place.start as f64 / f64::from(self.sample_rate)
+        self.seconds.start
     }
 
     /// Where the window's real samples end, in seconds from the first sample.
     pub fn end(&self) -> f64 {
-        self.place.end as f64 / f64::from(self.sample_rate)
+        self.seconds.end
     }
 
     /// A score for each class. There are none if the output holds plain integers, such as decoded text.
@@ -47,7 +46,7 @@ impl<'a> Prediction<'a> {
         &self.scorer.scores
     }
 
-    /// The best classes, best first: as many as the settings' `top`.
+    /// The best classes, best first: at most the settings' `top`, of those that `allow`, `deny` and `min_score` leave.
     pub fn top(&self) -> impl ExactSizeIterator<Item = Score<'a>> + use<'a> {
         let scorer = self.scorer;
         scorer.top.iter().map(move |&index| Score { index, label: &scorer.labels[index], score: scorer.scores[index] })

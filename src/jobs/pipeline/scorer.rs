@@ -1,10 +1,14 @@
-//! A model's output as one score for each class.
+//! The outputs of a model and its heads as one score for each class, and the best of them.
 
-use super::{Activation, PipelineSettings, Pooling};
+use std::collections::HashSet;
+
 use crate::{
     error::{Result, ensure},
-    limits,
-    runtime::{DataType, Quantization, TensorInfo, TensorView},
+    jobs::{
+        chain::{Runner, holds_reals},
+        scores::{Classes, Pooler, check_labels},
+        settings::{Activation, PipelineSettings},
+    },
 };
 
 /// Without labels, a wider output is taken for a signal, such as denoised audio, and is not scored.
@@ -12,111 +16,98 @@ const MOST_UNLABELLED_CLASSES: usize = 1 << 16;
 
 #[derive(Debug)]
 pub(super) struct Scorer {
-    activation: Activation,
-    pooling: Pooling,
-    quantization: Option<Quantization>,
+    pooler: Pooler,
+    classes: Classes,
     wanted: usize,
-    /// Whether the labels were given, and are not the classes' numbers.
-    labelled: bool,
+    min_score: Option<f32>,
+    allow: Option<HashSet<String>>,
+    deny: HashSet<String>,
     pub labels: Vec<String>,
+    /// For each class, whether `allow` and `deny` let it through.
+    pub allowed: Vec<bool>,
     pub scores: Vec<f32>,
     /// The best classes, best first.
     pub top: Vec<usize>,
-    values: Vec<f32>,
 }
 
-fn is_scorable(data_type: DataType, quantization: Option<Quantization>) -> bool {
-    data_type.is_float() || (quantization.is_some() && matches!(data_type, DataType::I8 | DataType::U8 | DataType::I16))
+/// The classes of a chain's last models go by the names of their files, since a wake word's has no other.
+pub(super) fn labels_from_files(runners: &mut [Runner]) -> Result<Option<Vec<String>>> {
+    let mut labels = Vec::new();
+    for runner in runners {
+        let classes = Classes::default().of(&runner.trial()?)?;
+        let is_scored = holds_reals(runner.output()) && classes <= MOST_UNLABELLED_CLASSES;
+        let Some(stem) = runner.model.folder().filter(|_| is_scored).map(|folder| folder.stem()) else {
+            return Ok(None);
+        };
+        match runner.model.labels() {
+            Some(own) => labels.extend_from_slice(own),
+            None if classes == 1 => labels.push(stem.into()),
+            None => labels.extend((0..classes).map(|class| format!("{stem}/{class}"))),
+        }
+    }
+    Ok(Some(labels))
 }
 
 impl Scorer {
-    pub fn new(output: &TensorInfo, settings: &PipelineSettings, labels: Option<&[String]>) -> Result<Self> {
-        let asks_for_scores =
-            settings.labels.is_some() || settings.activation != Activation::None || settings.detection.is_some();
-        ensure!(
-            !asks_for_scores || is_scorable(output.data_type, output.quantization),
-            "the output {output} holds no scores; set \"output\" to one that does"
-        );
-        let scorer = Self {
-            activation: settings.activation,
-            pooling: settings.pooling,
-            quantization: output.quantization,
+    pub fn new(runners: &mut [Runner], settings: &PipelineSettings, labels: Option<&[String]>) -> Result<Self> {
+        let PipelineSettings { allow, deny, min_score, heads, .. } = settings;
+        let filters = allow.is_some() || !deny.is_empty() || min_score.is_some();
+        let names_classes = settings.labels.is_some() || settings.classes.is_some() || !heads.is_empty();
+        if filters || names_classes || settings.activation != Activation::None || settings.detection.is_some() {
+            for output in runners.iter().map(Runner::output) {
+                ensure!(holds_reals(output), "the output {output} holds no scores; set \"output\" to one that does");
+            }
+        }
+        check_labels(allow.iter().flatten(), labels).map_err(|error| error.within("allow"))?;
+        check_labels(deny, labels).map_err(|error| error.within("deny"))?;
+        ensure!(allow.as_ref().is_none_or(|allow| !allow.is_empty()), "allow: an empty list would leave no class");
+        ensure!(min_score.is_none_or(f32::is_finite), "min_score must be a finite number");
+        let classes = Classes { labels: labels.map(<[_]>::len), required: settings.classes };
+        check_classes(runners, classes)?;
+        Ok(Self {
+            pooler: Pooler::new(settings.activation, settings.pooling),
+            classes,
             wanted: settings.top,
-            labelled: labels.is_some(),
+            min_score: *min_score,
+            allow: allow.as_ref().map(|labels| labels.iter().cloned().collect()),
+            deny: deny.iter().cloned().collect(),
             labels: labels.unwrap_or_default().to_vec(),
+            allowed: Vec::new(),
             scores: Vec::new(),
             top: Vec::new(),
-            values: Vec::new(),
-        };
-        if let Some(shape) = output.shape.as_ref().and_then(|shape| shape.iter().copied().collect::<Option<Vec<_>>>()) {
-            scorer.classes(&shape).map_err(|error| error.within(&output.name))?;
-        }
-        Ok(scorer)
+        })
     }
 
-    /// The last axis; or all values, if there is a label for each.
-    fn classes(&self, shape: &[usize]) -> Result<usize> {
-        let (last, labels) = (shape.last().copied().unwrap_or(1), self.labels.len());
-        if !self.labelled {
-            return Ok(last);
+    pub fn score(&mut self, runners: &[Runner]) -> Result<()> {
+        self.scores.clear();
+        self.top.clear();
+        let of_each = if runners.len() == 1 { self.classes } else { Classes::default() };
+        for runner in runners.iter().filter(|runner| !runner.values.is_empty()) {
+            let classes = of_each.of(runner.tensor()?.shape())?;
+            if self.classes.labels.is_some() || classes <= MOST_UNLABELLED_CLASSES {
+                self.pooler.append(&runner.values, classes, &mut self.scores);
+            }
         }
-        ensure!(
-            labels == last || labels == crate::runtime::volume(shape),
-            "there are {labels} labels for {last} classes; a label file has one on each line, or a header such as \
-             index,mid,display_name"
-        );
-        Ok(labels)
-    }
-
-    fn dequantize(&mut self, output: TensorView) -> Result<()> {
-        let Quantization { scale, zero_point } =
-            self.quantization.unwrap_or(Quantization { scale: 1.0, zero_point: 0 });
-        limits::resize(&mut self.values, output.as_bytes().len() / output.data_type().size())?;
-        macro_rules! convert {
-            ($type:ty, $value:expr) => {
-                self.values.iter_mut().zip(output.values::<$type>()?).for_each(|(slot, stored)| *slot = $value(*stored))
-            };
+        if self.scores.is_empty() {
+            return Ok(());
         }
-        let real = |stored: f32| (stored - zero_point as f32) * scale;
-        match output.data_type() {
-            DataType::I8 => convert!(i8, |stored| real(f32::from(stored))),
-            DataType::U8 => convert!(u8, |stored| real(f32::from(stored))),
-            DataType::I16 => convert!(i16, |stored| real(f32::from(stored))),
-            DataType::F64 => convert!(f64, |stored| stored as f32),
-            _ => convert!(f32, |stored| stored),
+        self.classes.check(self.scores.len())?;
+        if self.allowed.len() < self.scores.len() {
+            self.meet_classes()?;
         }
+        self.rank();
         Ok(())
     }
 
-    /// A model can make a plausible number of a NaN, so all scores are NaN unless its input `is_sound`.
-    pub fn score(&mut self, output: TensorView, is_sound: bool) -> Result<()> {
-        self.scores.clear();
-        self.top.clear();
-        if !is_scorable(output.data_type(), self.quantization) || output.as_bytes().is_empty() {
-            return Ok(());
-        }
-        let classes = self.classes(output.shape())?;
-        if !self.labelled && classes > MOST_UNLABELLED_CLASSES {
-            return Ok(());
-        }
-        self.labels.extend((self.labels.len()..classes).map(|class| class.to_string()));
-        self.dequantize(output)?;
-        let rows = self.values.len() / classes;
-        for (index, row) in self.values.chunks_exact_mut(classes).enumerate() {
-            activate(self.activation, row);
-            if index == 0 {
-                self.scores.extend_from_slice(row);
-            } else {
-                self.scores.iter_mut().zip(row).for_each(|(score, value)| *score = pool(self.pooling, *score, *value));
-            }
-        }
-        if self.pooling == Pooling::Mean {
-            self.scores.iter_mut().for_each(|score| *score /= rows as f32);
-        }
-        if !is_sound {
-            self.scores.fill(f32::NAN);
-        }
-        self.rank();
+    /// Without labels, only a run tells how many classes there are.
+    #[cold]
+    fn meet_classes(&mut self) -> Result<()> {
+        self.labels.extend((self.labels.len()..self.scores.len()).map(|class| class.to_string()));
+        check_labels(self.allow.iter().flatten(), Some(&self.labels)).map_err(|error| error.within("allow"))?;
+        check_labels(&self.deny, Some(&self.labels)).map_err(|error| error.within("deny"))?;
+        let is_allowed = |label| !self.deny.contains(label) && self.allow.as_ref().is_none_or(|it| it.contains(label));
+        self.allowed = self.labels.iter().map(is_allowed).collect();
+        self.top.reserve(self.scores.len());
         Ok(())
     }
 
@@ -124,7 +115,9 @@ impl Scorer {
         let score =
             |class: &usize| Some(self.scores[*class]).filter(|score| !score.is_nan()).unwrap_or(f32::NEG_INFINITY);
         let better = |a: &usize, b: &usize| score(b).total_cmp(&score(a)).then(a.cmp(b));
-        self.top.extend(0..self.scores.len());
+        // A NaN is not too low: it stays in sight.
+        let is_too_low = |class: &usize| self.min_score.is_some_and(|least| self.scores[*class] < least);
+        self.top.extend((0..self.scores.len()).filter(|class| self.allowed[*class] && !is_too_low(class)));
         if self.wanted < self.top.len() {
             self.top.select_nth_unstable_by(self.wanted, better);
             self.top.truncate(self.wanted);
@@ -133,25 +126,16 @@ impl Scorer {
     }
 }
 
-/// Takes one more frame's `value` into a score. The mean is divided afterwards.
-fn pool(pooling: Pooling, score: f32, value: f32) -> f32 {
-    match pooling {
-        _ if score.is_nan() || value.is_nan() => f32::NAN,
-        Pooling::Mean => score + value,
-        Pooling::Max => score.max(value),
-        Pooling::Last => value,
-    }
-}
-
-fn activate(activation: Activation, row: &mut [f32]) {
-    match activation {
-        Activation::None => {}
-        Activation::Sigmoid => row.iter_mut().for_each(|value| *value = (1.0 + (-*value).exp()).recip()),
-        Activation::Softmax => {
-            let most = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-            row.iter_mut().for_each(|value| *value = (*value - most).exp());
-            let sum: f32 = row.iter().sum();
-            row.iter_mut().for_each(|value| *value /= sum);
-        }
-    }
+/// Finds a misfit before any audio does, where the model states its shapes or `classes` asks for it.
+fn check_classes(runners: &mut [Runner], classes: Classes) -> Result<()> {
+    let [runner] = runners else {
+        let counts = runners.iter_mut().map(|runner| Classes::default().of(&runner.trial()?));
+        return classes.check(counts.sum::<Result<usize>>()?);
+    };
+    let shape = match runner.output().shape.iter().flatten().copied().collect::<Option<Vec<_>>>() {
+        Some(stated) if runner.output().shape.is_some() => stated,
+        _ if classes.required.is_some() => runner.trial()?,
+        _ => return Ok(()),
+    };
+    classes.of(&shape).map(drop).map_err(|error| error.within(&runner.output().name))
 }

@@ -1,5 +1,6 @@
 //! Model files to the intermediate form. Each format only translates.
 
+pub(crate) mod beside;
 #[cfg(all(test, feature = "graphdef", feature = "tflite", feature = "onnx"))]
 mod docs;
 mod emit;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    InputRules, Inspection, Loaded, Model, ModelOptions, WavInput,
+    Folder, InputRules, Inspection, Loaded, Model, ModelOptions, WavInput,
     cut::Cut,
     names::Names,
     problems::{Problems, is_refused},
@@ -93,16 +93,15 @@ impl Loading {
         Ok(Self { inspection, graph, declared, variables, initializer, error_kind, options: options.clone() })
     }
 
-    pub(super) fn into_model(self) -> Result<Model> {
+    pub(super) fn into_model(self, folder: Option<Folder>) -> Result<Model> {
         let Self { inspection, graph, declared, mut variables, initializer, error_kind, options } = self;
         let Inspection { inputs, outputs, front_ends, unsupported, labels, lost_labels, sample_rate, .. } = inspection;
         if !unsupported.is_empty() {
             let list: Vec<_> = unsupported.iter().map(|problem| format!("\n  {problem}")).collect();
             return Err(Error::new(error_kind, format_args!("the model cannot run:{}", list.concat())));
         }
-        let ModelOptions { memory_limit, loop_limit, .. } = options;
         if let Some(initializer) = initializer {
-            initialize(initializer, &mut variables, Context::new(memory_limit, loop_limit))?;
+            initialize(initializer, &mut variables, Context::new(options.memory_limit, options.loop_limit))?;
         }
         let uses = graph.use_counts();
         let rules = |((&id, input), declared): ((&ValueId, &TensorInfo), bool)| {
@@ -123,8 +122,8 @@ impl Loading {
             labels,
             lost_labels,
             sample_rate,
-            memory_limit,
-            loop_limit,
+            options,
+            folder,
         };
         Ok(Model(Arc::new(loaded)))
     }

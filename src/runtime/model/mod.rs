@@ -1,6 +1,7 @@
 //! Loading a model, and running it.
 
 mod cut;
+mod folder;
 mod front_end;
 mod inspection;
 mod load;
@@ -12,6 +13,7 @@ mod view;
 
 use std::{fmt, path::Path, sync::Arc};
 
+pub(crate) use folder::Folder;
 pub(crate) use front_end::FrontEnd;
 pub use inspection::{Inspection, UnsupportedOperator};
 use names::Names;
@@ -21,7 +23,10 @@ pub use view::TensorView;
 
 use crate::{
     error::Result,
-    runtime::graph::{FrontEndInfo, Graph, Tensor, TensorInfo},
+    runtime::{
+        graph::{FrontEndInfo, Graph, Tensor, TensorInfo, TensorType},
+        sliding::{Motion, slide},
+    },
 };
 
 /// A loaded model: a frozen TensorFlow graph, a TFLite model or an ONNX model.
@@ -42,6 +47,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Model(Arc<Loaded>);
 
+#[derive(Clone)]
 struct Loaded {
     graph: Arc<Graph>,
     inputs: Vec<TensorInfo>,
@@ -54,8 +60,8 @@ struct Loaded {
     labels: Option<Vec<String>>,
     lost_labels: Option<String>,
     sample_rate: Option<u32>,
-    memory_limit: usize,
-    loop_limit: u64,
+    options: ModelOptions,
+    folder: Option<Folder>,
 }
 
 /// What a session has to know of an input, beyond its [`TensorInfo`].
@@ -130,6 +136,26 @@ impl Model {
 
     pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
         self.0.output_names.find(name)
+    }
+
+    /// `None` for a model that was loaded from bytes.
+    pub(crate) fn folder(&self) -> Option<&Folder> {
+        self.0.folder.as_ref()
+    }
+
+    /// The options that it was loaded with, but for the names of its tensors.
+    pub(crate) fn tuning(&self) -> ModelOptions {
+        ModelOptions { inputs: Vec::new(), outputs: Vec::new(), ..self.0.options.clone() }
+    }
+
+    /// This model for windows of `shape` that follow each other by `step` rows along `axis`, if that saves work. Its
+    /// input takes only those newest rows. Once it has been fed a whole window that way, each run gives its outputs.
+    pub(crate) fn sliding(&self, shape: &[usize], axis: usize, step: usize) -> Option<Self> {
+        let [input] = self.inputs() else { return None };
+        let window = TensorType::new(input.data_type, shape).ok().filter(|_| self.0.options.fuse)?;
+        let graph = Arc::new(slide(&self.0.graph, &window, Motion { axis, step })?);
+        let rules = vec![InputRules { declared: false, ..self.0.rules[0] }];
+        Some(Self(Arc::new(Loaded { graph, rules, ..(*self.0).clone() })))
     }
 
     /// Whether a session keeps state from one run to the next.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use crate::error::{Result, invalid, nearest};
 
 /// The position of each name's first use in a list.
+#[derive(Clone)]
 pub(super) struct Names {
     what: &'static str,
     exact: HashMap<String, usize>,

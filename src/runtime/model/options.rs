@@ -1,8 +1,12 @@
 //! How a model is loaded.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
 
-use super::{FrontEnd, Inspection, Model, front_end, load::Loading};
+use super::{Folder, FrontEnd, Inspection, Model, front_end, load::Loading};
 use crate::{
     error::{Error, Result, invalid},
     limits,
@@ -76,17 +80,29 @@ impl ModelOptions {
 
     /// Loads a model file. If anything between the inputs and the outputs is unsupported, one error lists all of it.
     pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Model> {
-        self.read(path.as_ref(), Loading::into_model)
+        let path = path.as_ref();
+        self.read(path, &|loading| loading.into_model(Some(Folder::of_file(path)?)))
     }
 
     /// As [`ModelOptions::load_file`], from the file's contents.
     pub fn load_bytes(&self, bytes: &[u8]) -> Result<Model> {
-        self.parse(bytes, None)?.into_model()
+        self.parse(bytes, None)?.into_model(None)
+    }
+
+    /// As [`ModelOptions::load_file`], from files that an app keeps elsewhere, such as in its assets.
+    ///
+    /// `open` gives the contents of the file of a name. It is kept: a job asks it for the files that its settings name.
+    pub fn load_from<B: AsRef<[u8]> + 'static>(
+        &self,
+        name: &str,
+        open: impl Fn(&str) -> io::Result<B> + Send + Sync + 'static,
+    ) -> Result<Model> {
+        Folder::opened(name, open).model(name, self)
     }
 
     /// Describes a model file. Unsupported operators are part of the description, not an error.
     pub fn inspect_file(&self, path: impl AsRef<Path>) -> Result<Inspection> {
-        self.read(path.as_ref(), |loading| Ok(loading.inspection))
+        self.read(path.as_ref(), &|loading| Ok(loading.inspection))
     }
 
     /// As [`ModelOptions::inspect_file`], from the file's contents.
@@ -105,11 +121,11 @@ impl ModelOptions {
         Ok(Source { bytes, path, fed: Fed(&self.inputs) })
     }
 
-    fn parse(&self, bytes: &[u8], path: Option<&Path>) -> Result<Loading> {
+    pub(super) fn parse(&self, bytes: &[u8], path: Option<&Path>) -> Result<Loading> {
         Loading::new(self.source(bytes, path)?, self)
     }
 
-    fn read<T>(&self, path: &Path, finish: fn(Loading) -> Result<T>) -> Result<T> {
+    fn read<T>(&self, path: &Path, finish: &dyn Fn(Loading) -> Result<T>) -> Result<T> {
         let loading = read_file(path).and_then(|bytes| self.parse(&bytes, Some(path)));
         loading.and_then(finish).map_err(|error| error.within(path.display()))
     }
@@ -124,7 +140,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
     let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
     limits::check("the model's size in bytes", size, MAX_FILE_BYTES)?;
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size).map_err(|error| Error::from(std::io::Error::from(error)))?;
+    bytes.try_reserve_exact(size).map_err(|error| Error::from(io::Error::from(error)))?;
     file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

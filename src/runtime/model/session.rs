@@ -52,8 +52,8 @@ pub(super) fn restore(context: &mut Context, first: &[Option<Tensor>]) -> Result
 
 impl Session {
     pub(super) fn new(model: Model) -> Self {
-        let (frame, context) =
-            (Frame::new(model.0.graph.clone(), 0), Context::new(model.0.memory_limit, model.0.loop_limit));
+        let frame = Frame::new(model.0.graph.clone(), 0);
+        let context = Context::new(model.0.options.memory_limit, model.0.options.loop_limit);
         Self { model, frame, context, fresh: true, done: false, staged: Vec::new() }
     }
 

@@ -40,6 +40,7 @@ pub(crate) mod signal;
 pub(crate) mod slice;
 mod special;
 pub(crate) mod state;
+pub(crate) mod tail;
 #[cfg(test)]
 mod tests;
 pub(crate) mod unary;

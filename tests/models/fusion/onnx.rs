@@ -1,56 +1,9 @@
-//! A sketch as an ONNX model of operator set 20.
+//! A sketch as an ONNX model.
 
 use super::sketch::{Op, Sketch};
-use crate::builder::{nested, number};
-
-const FLOAT: i64 = 1;
-const INT64: i64 = 7;
-
-fn int(name: &str, value: i64) -> Vec<u8> {
-    [nested(1, name), number(3, value), number(20, 2)].concat()
-}
-
-fn ints(name: &str, values: &[i64]) -> Vec<u8> {
-    [nested(1, name), values.iter().flat_map(|&value| number(8, value)).collect(), number(20, 7)].concat()
-}
-
-fn text(name: &str, value: &str) -> Vec<u8> {
-    [nested(1, name), nested(4, value), number(20, 3)].concat()
-}
-
-#[derive(Default)]
-struct Writer {
-    graph: Vec<u8>,
-    unnamed: usize,
-}
+use crate::onnx::{FLOAT, Writer, int, ints, text};
 
 impl Writer {
-    fn named(&mut self, name: Option<&str>) -> String {
-        self.unnamed += 1;
-        name.map_or_else(|| format!("extra{}", self.unnamed), String::from)
-    }
-
-    fn tensor(&mut self, name: Option<&str>, dtype: i64, shape: &[i64], bytes: Vec<u8>) -> String {
-        let (name, sizes) = (self.named(name), shape.iter().flat_map(|&size| number(1, size)).collect());
-        self.graph.extend(nested(5, [sizes, number(2, dtype), nested(8, &name), nested(9, bytes)].concat()));
-        name
-    }
-
-    fn floats(&mut self, name: Option<&str>, shape: &[i64], values: &[f32]) -> String {
-        self.tensor(name, FLOAT, shape, values.iter().flat_map(|value| value.to_le_bytes()).collect())
-    }
-
-    fn ints(&mut self, name: Option<&str>, shape: &[i64], values: &[i64]) -> String {
-        self.tensor(name, INT64, shape, values.iter().flat_map(|value| value.to_le_bytes()).collect())
-    }
-
-    fn node(&mut self, name: Option<&str>, op: &str, inputs: &[&str], attributes: &[Vec<u8>]) -> String {
-        let (name, inputs) = (self.named(name), inputs.iter().flat_map(|input| nested(1, input)).collect());
-        let attributes = attributes.iter().flat_map(|attribute| nested(5, attribute)).collect();
-        self.graph.extend(nested(1, [inputs, nested(2, &name), nested(3, &name), nested(4, op), attributes].concat()));
-        name
-    }
-
     fn add(&mut self, name: Option<&str>, op: &Op, inputs: &[&str]) -> String {
         match op {
             Op::Input => String::new(),
@@ -106,9 +59,6 @@ pub fn write(sketch: &Sketch) -> Vec<u8> {
             (op, _) => writer.add(Some(&name), op, &inputs),
         };
     }
-    let open = nested(2, [nested(1, nested(2, "batch")), nested(1, nested(2, "samples"))].concat());
-    let floats =
-        |name, shape: &[u8]| [nested(1, name), nested(2, nested(1, [&number(1, FLOAT), shape].concat()))].concat();
-    let graph = [writer.graph, nested(11, floats("x", &open)), nested(12, floats("y", &[]))].concat();
-    [number(1, 10), nested(7, graph), nested(8, number(2, 20))].concat()
+    writer.input("x", FLOAT, &[-1, -1]);
+    writer.finish(&["y"])
 }

@@ -12,7 +12,7 @@ use melwright::{OperatorTime, Session, bench::Timing};
 use serde_json::{Value, json};
 
 use crate::run::{
-    Tuning, one_line, start,
+    Recordings, Tuning, one_line, start,
     tensors::{Binding, binding},
 };
 
@@ -50,7 +50,7 @@ fn profile(session: &mut Session) -> Result<Vec<OperatorTime>> {
 }
 
 pub fn run(model: &Path, args: Args, json: bool) -> Result<()> {
-    let mut session = start(model, &args.inputs, args.outputs, &args.tuning)?;
+    let mut session = start(model, &args.inputs, args.outputs, &args.tuning, &Recordings::default())?;
     // The inputs stay set, and every run computes all that depends on their values.
     let Timing { best_ns, median_ns, runs, .. } = Timing::measure(Duration::from_millis(700), || session.run())?;
     let lines = if args.profile { profile(&mut session)? } else { Vec::new() };

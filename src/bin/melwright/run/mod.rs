@@ -1,5 +1,6 @@
 //! `melwright run`.
 
+mod recording;
 pub mod tensors;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use melwright::{ModelOptions, Session};
+pub use recording::Recordings;
 use tensors::{Binding, binding};
 
 use crate::{
@@ -19,11 +21,13 @@ use crate::{
 
 /// Run a model once on tensors from files
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  melwright run digits_ctc.pb --input wav=speech.wav --output digits=digits.npy")]
+#[command(after_help = "Examples:
+  melwright run digits_ctc.pb --input wav=speech.wav --output digits=digits.npy
+  melwright run encoder.onnx --input input_features=speech.mp3 --recipe whisper-80")]
 pub struct Args {
     /// A frozen TensorFlow graph, a TFLite model or an ONNX model
     model: PathBuf,
-    /// A tensor to feed, anywhere in the graph. A .npy file is an array; any other file is the bytes of a string
+    /// A tensor to feed, anywhere in the graph. It takes a .npy file or a recording; a string takes any file's bytes
     #[arg(long = "input", value_name = "NAME=FILE", value_parser = binding, num_args = 1..)]
     inputs: Vec<Binding>,
     /// A tensor to fetch, anywhere in the graph, and its .npy file. With none, the model's outputs are printed
@@ -31,6 +35,8 @@ pub struct Args {
     outputs: Vec<Binding>,
     #[command(flatten)]
     tuning: Tuning,
+    #[command(flatten)]
+    recordings: Recordings,
 }
 
 /// How a model is loaded.
@@ -53,7 +59,13 @@ pub fn one_line(text: impl Display) -> String {
 }
 
 /// Loads a model, and gives a session with its inputs set.
-pub fn start(model: &Path, inputs: &[Binding], outputs: Vec<String>, tuning: &Tuning) -> Result<Session> {
+pub fn start(
+    model: &Path,
+    inputs: &[Binding],
+    outputs: Vec<String>,
+    tuning: &Tuning,
+    recordings: &Recordings,
+) -> Result<Session> {
     let mut options =
         ModelOptions::new().inputs(inputs.iter().map(|input| &input.name)).outputs(outputs).fuse(!tuning.no_fuse);
     if let Some(mebibytes) = tuning.memory_limit {
@@ -63,21 +75,23 @@ pub fn start(model: &Path, inputs: &[Binding], outputs: Vec<String>, tuning: &Tu
         options = options.loop_limit(iterations);
     }
     let model = options.load_file(model)?;
-    let mut session = model.session();
+    let (mut session, mut any_recording) = (model.session(), false);
     for (input, Binding { file, .. }) in model.inputs().iter().zip(inputs) {
-        tensors::feed(&mut session, input, file)?;
+        any_recording |= tensors::feed(&mut session, input, file, recordings)?;
     }
-    Ok(session)
+    recordings.check_used(any_recording).map(|()| session)
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut places = Places::of_inputs(args.inputs.iter().map(|input| &input.file).chain([&args.model]));
+    let mut places = Places::of_inputs(
+        args.inputs.iter().map(|input| &input.file).chain([&args.model]).chain(&args.recordings.recipe),
+    );
     for Binding { file, .. } in &args.outputs {
         places.claim(file)?;
         ensure!(!file.is_dir(), "cannot write {}: it is a folder", file.display());
     }
     let names = args.outputs.iter().map(|output| output.name.clone()).collect();
-    let mut session = start(&args.model, &args.inputs, names, &args.tuning)?;
+    let mut session = start(&args.model, &args.inputs, names, &args.tuning, &args.recordings)?;
     session.run()?;
     if args.outputs.is_empty() {
         for output in session.model().outputs() {

@@ -1,4 +1,4 @@
-//! Tensors in files: `.npy` arrays, and any other file as the bytes of a string.
+//! Tensors in files: `.npy` arrays, recordings, and any file as the bytes of a string.
 
 use std::{
     fs,
@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use melwright::{DataType, Element, Session, TensorInfo, TensorView};
+use melwright::{Audio, DataType, Element, Session, TensorInfo, TensorView};
 use ndarray::{ArrayD, ArrayViewD};
 use ndarray_npy::{
     ReadNpyError, ReadNpyExt, ReadableElement, ViewElement, ViewNpyError, ViewNpyExt, WriteNpyExt, npy::header::Header,
@@ -16,6 +16,8 @@ use ndarray_npy::{
 use num_complex::Complex32;
 
 use crate::memory;
+
+use super::Recordings;
 
 /// `NAME=FILE` on the command line.
 #[derive(Clone)]
@@ -49,16 +51,22 @@ macro_rules! with_element {
     };
 }
 
-/// Sets an input from a file.
-pub fn feed(session: &mut Session, input: &TensorInfo, file: &Path) -> Result<()> {
+/// Sets an input from a file, and returns whether that was a recording.
+pub fn feed(session: &mut Session, input: &TensorInfo, file: &Path, recordings: &Recordings) -> Result<bool> {
     let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let is_array = bytes.starts_with(b"\x93NUMPY");
+    if !is_array && input.data_type != DataType::String {
+        let neither =
+            || format!("{} is no .npy file and no recording, which this input needs: {input}", file.display());
+        let audio = Audio::from_bytes(&bytes).with_context(neither)?;
+        return recordings.feed(session, &input.name, audio, file).map(|()| true);
+    }
     let fed = with_element!(
         input.data_type,
-        T => if is_array { feed_array::<T>(session, input, &bytes) } else { bail!("{} is no .npy file, which this input needs: {input}", file.display()) },
+        T => feed_array::<T>(session, input, &bytes),
         if is_array { bail!("`{}` takes a string, such as a WAV file, but {} is an array", input.name, file.display()) } else { Ok(session.set_input_bytes(&input.name, &bytes)?) }
     );
-    fed.with_context(|| file.display().to_string())
+    fed.with_context(|| file.display().to_string()).map(|()| false)
 }
 
 fn feed_array<T: Element + ReadableElement + ViewElement>(

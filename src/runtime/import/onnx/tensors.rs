@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{Read, Seek, SeekFrom},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use super::proto::{TensorProto, ValueInfo};
@@ -12,7 +12,7 @@ use crate::{
     error::{Error, Result, ensure, invalid, over_limit, unsupported},
     runtime::{
         graph::{DataType, Tensor, TensorType, to_size},
-        import::widen::Stored,
+        import::{beside, widen::Stored},
     },
 };
 
@@ -101,18 +101,9 @@ impl<'a> Store<'a> {
         stored.tensor(&shape, bytes)
     }
 
-    /// The file at a location, which must be in the model's folder or below it, also after following links.
     fn locate(&self, location: &str) -> Result<PathBuf> {
         let model = self.model.ok_or_else(|| invalid!("they lie in another file, so load the model from its path"))?;
-        let outside = || invalid!("that is outside the model's folder");
-        if !Path::new(location).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-            return Err(outside());
-        }
-        let beside = model.with_file_name(".");
-        let path = beside.join(location).canonicalize()?;
-        // In a download cache, the model and its weights are both links into one other folder.
-        let folders = [beside.canonicalize()?, model.canonicalize()?.with_file_name("")];
-        folders.iter().any(|folder| path.starts_with(folder)).then_some(path).ok_or_else(outside)
+        beside::locate(model, location)
     }
 
     fn external(&mut self, proto: &TensorProto, len: usize) -> Result<Vec<u8>> {

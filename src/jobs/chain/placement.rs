@@ -41,7 +41,10 @@ impl Placement {
             [] if row.kind == FeatureKind::Samples => {
                 Err(invalid!("the input {input} is no waveform; give the \"recipe\" of the features that it takes"))
             }
-            [] => Err(invalid!("the recipe gives frames of {} bins, which do not fit the input {input}", row.bins)),
+            [] => Err(invalid!(
+                "frames of {} bins do not fit the input {input}; change the \"recipe\" or \"before\" that gives them",
+                row.bins
+            )),
             _ => Err(invalid!(
                 "the input {input} fits both orders; set \"axis_order\" to \"frames_first\" or \"bins_first\""
             )),
@@ -88,6 +91,11 @@ impl Placement {
             [axis] if shape[axis].is_multiple_of(row.bins) => Some(placed(axis, declared[axis], row.bins, &shape)),
             _ => None,
         }
+    }
+
+    /// `None` where the frames are flattened.
+    pub fn frame_axis(&self) -> Option<usize> {
+        (self.growing.1 == 1).then_some(self.growing.0)
     }
 
     pub fn shape_for(&mut self, frames: usize) -> &[usize] {

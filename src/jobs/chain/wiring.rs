@@ -5,9 +5,10 @@ use std::{
     iter,
 };
 
-use super::{PipelineSettings, StateLink, planned::Planned};
+use super::{feeder::has_nan, planned::Planned, sizing::Supply};
 use crate::{
     error::{Result, ensure, invalid, unsupported},
+    jobs::settings::{ChainLink, StateLink},
     runtime::{DataType, Model, Session, TensorInfo, TensorView, volume},
 };
 
@@ -50,10 +51,10 @@ fn smallest_shape(input: &TensorInfo) -> Option<Vec<usize>> {
 }
 
 impl Wiring {
-    /// Writes what it infers into `settings`.
-    pub fn infer(model: &Model, source_rate: u32, settings: &mut PipelineSettings) -> Result<Self> {
+    /// Writes what it infers into `settings`. Of several outputs, it reads one with so many `classes`.
+    pub fn infer(model: &Model, supply: &Supply, classes: Option<usize>, settings: &mut ChainLink) -> Result<Self> {
         let (inputs, outputs) = (model.inputs(), model.outputs());
-        let planned = Planned::new(model, settings, source_rate);
+        let planned = Planned::new(model, settings, *supply);
         let mut wiring = Self::default();
         for (name, values) in &settings.constants {
             wiring.add_constant(model, name, values).map_err(|error| error.within("constants"))?;
@@ -71,10 +72,13 @@ impl Wiring {
         let takes_audio = |&input: &usize| planned.with_audio_at(input, &named).is_some_and(|it| is_unfed(input, it));
         let unfed = || {
             let by_plan = only(open.iter().copied().filter(takes_audio));
-            by_plan.or_else(|| only(open.iter().copied().filter(|&input| is_unfed(input, outputs))))
+            let by_stated = || only(open.iter().copied().filter(|&input| is_unfed(input, outputs)));
+            by_plan
+                .or_else(by_stated)
+                .or_else(|| only(open.iter().copied().filter(|&input| planned.takes_frames(input))))
         };
         wiring.audio = match &settings.input {
-            Some(name) => model.input_index(name)?,
+            Some(name) => model.input_index(name).map_err(|error| error.within("input"))?,
             None => only(open.iter().copied()).or_else(unfed).ok_or_else(|| {
                 invalid!("set \"input\" to the one that takes the audio; the model's inputs are {}", list(inputs))
             })?,
@@ -100,14 +104,13 @@ impl Wiring {
             settings.state.push(link);
         }
 
-        let classes = settings.labels.as_deref().or(model.labels()).map(<[_]>::len);
         let results = || (0..outputs.len()).filter(|output| !wiring.is_state(*output));
         let with_classes = |outputs: &[TensorInfo]| {
             results().find(|&output| outputs[output].shape.as_ref().and_then(|shape| shape.last()) == Some(&classes))
         };
         let by_labels = || with_classes(outputs).or_else(|| with_classes(for_window()));
         wiring.scored = match &settings.output {
-            Some(name) => model.output_index(name)?,
+            Some(name) => model.output_index(name).map_err(|error| error.within("output"))?,
             None => (classes.is_some() && results().count() > 1)
                 .then(by_labels)
                 .flatten()
@@ -187,13 +190,13 @@ impl Wiring {
 
     /// Whether the last run has left a NaN in what is fed back.
     pub fn state_has_nan(&self, session: &Session) -> bool {
-        self.fed_back.iter().filter_map(|output| session.output_at(*output).ok()).any(has_nan)
+        self.fed_back.iter().filter_map(|output| session.output_at(*output).ok()).any(holds_nan)
     }
 }
 
-pub(super) fn has_nan(tensor: TensorView) -> bool {
+fn holds_nan(tensor: TensorView) -> bool {
     match tensor.data_type() {
-        DataType::F32 => tensor.values::<f32>().is_ok_and(|values| values.iter().any(|value| value.is_nan())),
+        DataType::F32 => tensor.values().is_ok_and(has_nan),
         DataType::F64 => tensor.values::<f64>().is_ok_and(|values| values.iter().any(|value| value.is_nan())),
         _ => false,
     }

@@ -1,0 +1,92 @@
+//! Where a model came from, so that a job can open the files beside it.
+
+use std::{
+    io,
+    path::{self, Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{Model, ModelOptions};
+use crate::{
+    error::{Result, invalid},
+    json, limits,
+    runtime::import::beside,
+};
+
+type Bytes = Box<dyn AsRef<[u8]>>;
+
+#[derive(Clone)]
+enum Files {
+    /// Those in the folder of this file.
+    Beside(PathBuf),
+    Opened(Arc<dyn Fn(&str) -> io::Result<Bytes> + Send + Sync>),
+}
+
+/// The files beside a model, on a disk or wherever an app keeps them.
+#[derive(Clone)]
+pub(crate) struct Folder {
+    files: Files,
+    /// The model's own file name.
+    pub name: String,
+}
+
+impl Folder {
+    pub(crate) fn of_file(path: &Path) -> Result<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { files: Files::Beside(path::absolute(path)?), name })
+    }
+
+    pub(crate) fn opened<B: AsRef<[u8]> + 'static>(
+        name: &str,
+        open: impl Fn(&str) -> io::Result<B> + Send + Sync + 'static,
+    ) -> Self {
+        let boxed = move |name: &str| open(name).map(|bytes| Box::new(bytes) as Bytes);
+        Self { files: Files::Opened(Arc::new(boxed)), name: name.into() }
+    }
+
+    /// The model's file name without its ending.
+    pub(crate) fn stem(&self) -> &str {
+        self.name.rsplit_once('.').map_or(&self.name, |(stem, _)| stem)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        match &self.files {
+            Files::Beside(model) => model.with_file_name(name).exists(),
+            Files::Opened(open) => !open(name).is_err_and(|error| error.kind() == io::ErrorKind::NotFound),
+        }
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Result<String> {
+        let read = || match &self.files {
+            Files::Beside(model) => json::read_text(&locate_file(model, name)?),
+            Files::Opened(open) => {
+                let bytes = beside::check_name(name).and_then(|()| Ok(open(name)?))?;
+                let bytes = (*bytes).as_ref();
+                limits::check("the size of the text in bytes", bytes.len(), limits::SETTINGS_BYTES)?;
+                String::from_utf8(bytes.to_vec()).map_err(|_| invalid!("this is not UTF-8 text; save it as UTF-8"))
+            }
+        };
+        read().map_err(|error| error.within(name))
+    }
+
+    pub(crate) fn model(&self, name: &str, options: &ModelOptions) -> Result<Model> {
+        match &self.files {
+            Files::Beside(model) => {
+                locate_file(model, name).map_err(|error| error.within(name))?;
+                // By its own name: weights in another file lie beside the link, not beside its target.
+                options.load_file(model.with_file_name(name))
+            }
+            Files::Opened(open) => {
+                let bytes = beside::check_name(name).and_then(|()| Ok(open(name)?));
+                let folder = Self { files: self.files.clone(), name: name.into() };
+                let model = bytes.and_then(|bytes| options.parse((*bytes).as_ref(), None)?.into_model(Some(folder)));
+                model.map_err(|error| error.within(name))
+            }
+        }
+    }
+}
+
+/// Opening a pipe would wait for ever.
+fn locate_file(model: &Path, name: &str) -> Result<PathBuf> {
+    Some(beside::locate(model, name)?).filter(|path| path.is_file()).ok_or_else(|| invalid!("this is no file"))
+}

@@ -88,7 +88,7 @@ fn a_missing_or_misplaced_model_of_a_chain_is_named() {
 fn a_preset_refuses_a_model_that_it_does_not_fit_by_a_settings_name() {
     let folder = folder_of(&[wake_words(), vec![("other.onnx", sampler(16_000, 1000))]].concat());
     let other = Model::from_file(folder.path().join("other.onnx")).unwrap();
-    let words = ["constants: ", "input: ", "\"before\"", "\"recipe\"", "\"window\"", "\"window\""];
+    let words = ["constants: ", "input: ", "\"before\"", "\"classes\" is 1", "\"window\"", "\"window\""];
     assert_eq!(PipelineSettings::presets().count(), words.len());
     for ((name, _), words) in PipelineSettings::presets().zip(words) {
         assert_names(Pipeline::new(&other, &preset(name), 16_000), words);

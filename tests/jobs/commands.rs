@@ -17,19 +17,19 @@ fn samples() -> Vec<f32> {
 fn folder() -> TempDir {
     let wav = ("a.wav", Audio::new(samples(), 8000).to_wav_bytes().unwrap());
     let models =
-        [("vad", voice_detector()), ("gtcrn", denoiser()), ("tagger", tagger()), ("sampler", sampler(-1, 8000))];
+        [("vad", voice_detector()), ("denoiser", denoiser()), ("tagger", tagger()), ("sampler", sampler(-1, 8000))];
     folder_of(&[&wake_words()[..], &models, &[wav, ("features", gain(&[1, -1, 80], 1.0))]].concat())
 }
 
 /// What it prints on standard output if it succeeds, and else on standard error.
-fn melwright(folder: &TempDir, words: &str) -> Result<String, String> {
+pub fn melwright(folder: &TempDir, words: &str) -> Result<String, String> {
     let done =
         Command::new(env!("CARGO_BIN_EXE_melwright")).args(words.split(' ')).current_dir(folder).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if done.status.success() { Ok(text(done.stdout)) } else { Err(text(done.stderr)) }
 }
 
-fn rows(folder: &TempDir, words: &str) -> Vec<Value> {
+pub fn rows(folder: &TempDir, words: &str) -> Vec<Value> {
     let lines = melwright(folder, &format!("{words} --json")).unwrap();
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -54,14 +54,16 @@ fn segments_are_listed_and_written() {
 #[test]
 fn enhanced_sound_is_written_and_never_over_its_source() {
     let folder = folder();
-    melwright(&folder, "enhance gtcrn a.wav --pipeline gtcrn --out b.wav").unwrap();
+    melwright(&folder, "enhance denoiser a.wav --pipeline gtcrn --out b.wav").unwrap();
     let sound = Audio::open(folder.path().join("b.wav")).unwrap();
     assert_eq!((sound.samples().len(), sound.sample_rate()), (24_000, 8000));
     assert!(worst_difference(&sound.samples()[9000..15_000], &[0.375; 6000]) < 1e-3);
     assert!(
-        melwright(&folder, "enhance gtcrn a.wav --pipeline gtcrn --out ./a.wav").unwrap_err().contains("is the input")
+        melwright(&folder, "enhance denoiser a.wav --pipeline gtcrn --out ./a.wav")
+            .unwrap_err()
+            .contains("is the input")
     );
-    assert!(melwright(&folder, "enhance gtcrn a.wav --pipeline gtcrn --out b.mp3").unwrap_err().contains(".wav"));
+    assert!(melwright(&folder, "enhance denoiser a.wav --pipeline gtcrn --out b.mp3").unwrap_err().contains(".wav"));
     assert!(melwright(&folder, "enhance vad a.wav --pipeline gtcrn --out c.wav").unwrap_err().contains("input: "));
     assert!(!folder.path().join("c.wav").exists());
 }

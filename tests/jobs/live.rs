@@ -83,7 +83,7 @@ fn the_answer_is_the_same_however_the_audio_is_cut() {
 fn a_warm_job_does_not_allocate() {
     let (samples, mut out) = (bursts(), Vec::with_capacity(1 << 20));
     for (index, mut job) in jobs().into_iter().enumerate() {
-        job(Some(&samples[..22_050]), &mut out);
+        job(Some(&samples[..66_150]), &mut out);
         out.clear();
         let count = allocations(|| samples.chunks(882).for_each(|chunk| job(Some(chunk), &mut out)));
         assert_eq!((count, out.is_empty()), (0, false), "job {index}");

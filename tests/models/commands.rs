@@ -65,7 +65,7 @@ fn a_failed_run_names_the_cause_and_leaves_the_output_alone() {
         ("--input wav=gone.wav", "gone.wav"),
         ("--input wav", "NAME=FILE"),
         ("--input wav=double.npy", "takes a string"),
-        ("--input mfcc=digits.wav", "no .npy file"),
+        ("--input mfcc=digits.wav", "--recipe"),
         ("--input mfcc=double.npy", "astype(\"float32\")"),
         ("--input mfcc=vast.npy", "cut short"),
         ("--input wav=digits.wav --memory-limit 0", "memory limit"),

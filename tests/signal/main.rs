@@ -20,6 +20,8 @@ mod layers;
 mod outputs;
 mod pipeline;
 mod pipeline_notes;
+#[path = "../common/protobuf.rs"]
+mod protobuf;
 mod recipes;
 mod recordings;
 mod released;

@@ -17,7 +17,7 @@ const SLACK: f64 = 0.1;
 #[derive(Debug)]
 pub(super) enum Synthesis {
     Spectrum {
-        inverse: inverse_stft::Synthesis,
+        inverse: Box<inverse_stft::Synthesis>,
         sums: inverse_stft::Sums,
         width: usize,
         samples: Vec<f32>,
@@ -68,7 +68,7 @@ impl Synthesis {
     fn of_spectrum(chain: &mut Chain, link: &ChainLink) -> Result<(Self, usize, Option<usize>)> {
         let stft = transform_of(link)?;
         cover_ends(chain, stft.framing)?;
-        let inverse = inverse_stft::Synthesis::new(stft, inverse_stft::Overlap::Measured)?;
+        let inverse = Box::new(inverse_stft::Synthesis::new(stft, inverse_stft::Overlap::Measured)?);
         let (sums, samples) = (inverse.sums(), vec![0.0; stft.framing.length]);
         let synthesis = Self::Spectrum { inverse, sums, width: 2 * (stft.fft_length / 2 + 1), samples };
         Ok((synthesis, 0, frames_delay(stft.framing, link)))

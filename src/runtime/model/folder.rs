@@ -14,12 +14,13 @@ use crate::{
 };
 
 type Bytes = Box<dyn AsRef<[u8]>>;
+type Open = dyn Fn(&str) -> io::Result<Bytes> + Send + Sync;
 
 #[derive(Clone)]
 enum Files {
     /// Those in the folder of this file.
     Beside(PathBuf),
-    Opened(Arc<dyn Fn(&str) -> io::Result<Bytes> + Send + Sync>),
+    Opened(Arc<Open>),
 }
 
 /// The files beside a model, on a disk or wherever an app keeps them.

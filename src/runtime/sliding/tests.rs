@@ -103,7 +103,11 @@ fn a_graph_that_slides_gives_what_it_gave_for_whole_windows() {
             let wanted = run(&mut whole, &window.shape, &signal[start * ROW..end * ROW]);
             let is_near =
                 |(got, wanted): (&f32, &f32)| got == wanted || (got - wanted).abs() < 1e-5 * (1.0 + wanted.abs());
-            assert!(got.len() == wanted.len() && got.iter().zip(&wanted).all(is_near), "seed {seed}");
+            assert!(
+                got.len() == wanted.len() && got.iter().zip(&wanted).all(is_near),
+                "seed {seed}: {:?}",
+                got.iter().zip(&wanted).find(|pair| !is_near(*pair))
+            );
         }
     }
     assert!(slid_graphs > 300, "{slid_graphs}");

@@ -26,7 +26,7 @@ pub fn streamed(
     mut stream: SpectrogramStream,
     mut audio: Recording,
     chunk: Option<NonZeroUsize>,
-    emit: &mut impl FnMut(&[f32]) -> Result<()>,
+    emit: &mut dyn FnMut(&[f32]) -> Result<()>,
 ) -> Result<()> {
     let width = stream.values_per_frame();
     let fits =

@@ -21,6 +21,31 @@ pub(crate) trait Argument: Sized {
     fn members() -> Vec<Declared> {
         Vec::new()
     }
+
+    #[cfg(test)]
+    fn described() -> Described {
+        Described::of::<Self>("", &[])
+    }
+}
+
+/// A type as it is declared, which Kotlin's builders are generated from.
+#[cfg(test)]
+#[derive(Clone, Copy)]
+pub(crate) struct Described {
+    /// As `std::any::type_name` gives it.
+    pub path: &'static str,
+    pub doc: &'static str,
+    /// Each variant's name in Rust and in JSON, for a type from `choices!`.
+    pub variants: &'static [(&'static str, &'static str)],
+    pub members: fn() -> Vec<Declared>,
+    pub nullable: bool,
+}
+
+#[cfg(test)]
+impl Described {
+    pub(crate) fn of<T: Argument>(doc: &'static str, variants: &'static [(&'static str, &'static str)]) -> Self {
+        Self { path: std::any::type_name::<T>(), doc, variants, members: T::members, nullable: false }
+    }
 }
 
 /// An argument as its call declares it.
@@ -31,6 +56,8 @@ pub(crate) struct Declared {
     pub choices: Vec<Value>,
     pub slips: Option<Slips>,
     pub members: Vec<Declared>,
+    #[cfg(test)]
+    pub described: Described,
 }
 
 impl Declared {
@@ -41,6 +68,8 @@ impl Declared {
             choices: T::choices(),
             slips: slips.first().copied(),
             members: T::members(),
+            #[cfg(test)]
+            described: T::described(),
         }
     }
 }
@@ -216,6 +245,11 @@ impl<T: Argument> Argument for Option<T> {
 
     fn members() -> Vec<Declared> {
         T::members()
+    }
+
+    #[cfg(test)]
+    fn described() -> Described {
+        Described { nullable: true, ..T::described() }
     }
 }
 

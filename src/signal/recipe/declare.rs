@@ -1,5 +1,5 @@
-//! A call is declared once. Its typed builder, its JSON reader, its line in the docs and what `verify` tries all
-//! come from that declaration.
+//! A call is declared once. Its builders in Rust and Kotlin, its JSON reader, its line in the docs and what `verify`
+//! tries all come from that declaration.
 
 use serde_json::Value;
 
@@ -10,6 +10,8 @@ pub(crate) struct Call {
     pub name: &'static str,
     pub arguments: fn() -> Vec<Declared>,
     pub lower: fn(&Value, &mut Lowering) -> Result<()>,
+    #[cfg(test)]
+    pub described: fn() -> super::argument::Described,
 }
 
 /// A public struct of named arguments, with a setter for each that has a default.
@@ -18,7 +20,7 @@ pub(crate) struct Call {
 /// an empty list, any value) leave the numbers as melwright computes them. `=> Slips::…` is what `verify` tries.
 macro_rules! arguments {
     (
-        $(#[$doc:meta])*
+        $(#[doc = $doc:expr])*
         $type:ident {
             $(required { $($required:ident: $required_type:ty $(=> $required_slips:expr)?,)* })?
             $(optional { $($optional:ident: $optional_type:ty = $default:expr $(=> $optional_slips:expr)?,)* })?
@@ -26,7 +28,7 @@ macro_rules! arguments {
             $(restricted { $($restricted:literal: [$($allowed:tt),*] $reason:literal,)* })?
         }
     ) => {
-        $(#[$doc])*
+        $(#[doc = $doc])*
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         #[must_use]
@@ -91,6 +93,11 @@ macro_rules! arguments {
                     $($(Declared::new::<Option<$nullable_type>>(key!($nullable), Some(&$nullable_default), &[$($nullable_slips)?]),)*)?
                 ]
             }
+
+            #[cfg(test)]
+            fn described() -> $crate::signal::argument::Described {
+                $crate::signal::argument::Described::of::<Self>(concat!($($doc),*), &[])
+            }
         }
     };
 }
@@ -120,11 +127,11 @@ pub(crate) fn without_defaults(declared: Vec<Declared>, values: &[Value]) -> Val
 ///
 /// `if "feature"` names a cargo feature. Without it the builder is still there, but the linker drops all behind it.
 macro_rules! calls {
-    ($($(#[$doc:meta])* $type:ident = $name:literal $(if $feature:literal)? { $($arguments:tt)* })*) => {
+    ($($(#[doc = $doc:expr])* $type:ident = $name:literal $(if $feature:literal)? { $($arguments:tt)* })*) => {
         $(
             $crate::signal::arguments! {
                 #[doc = concat!("`", $name, "`.")]
-                $(#[$doc])*
+                $(#[doc = $doc])*
                 $(#[doc = concat!("\n\nIt needs the cargo feature `", $feature, "`.")])?
                 $type { $($arguments)* }
             }
@@ -144,6 +151,8 @@ macro_rules! calls {
                         })?
                         <Self as $crate::signal::Argument>::read(arguments)?.lower(lowering)
                     },
+                    #[cfg(test)]
+                    described: <Self as $crate::signal::Argument>::described,
                 };
             }
 
@@ -160,8 +169,8 @@ macro_rules! calls {
 
 /// A public enum whose values are names in JSON. The first spelling is the one that is written.
 macro_rules! choices {
-    ($($(#[$doc:meta])* $type:ident { $($variant:ident = $name:literal $(| $alias:literal)*,)* })*) => {$(
-        $(#[$doc])*
+    ($($(#[doc = $doc:expr])* $type:ident { $($variant:ident = $name:literal $(| $alias:literal)*,)* })*) => {$(
+        $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum $type {
@@ -182,6 +191,11 @@ macro_rules! choices {
 
             fn choices() -> Vec<serde_json::Value> {
                 [$($name),*].map(Into::into).into()
+            }
+
+            #[cfg(test)]
+            fn described() -> $crate::signal::argument::Described {
+                $crate::signal::argument::Described::of::<Self>(concat!($($doc),*), &[$((stringify!($variant), $name)),*])
             }
         }
     )*};

@@ -5,6 +5,8 @@ pub mod calls;
 pub(crate) mod declare;
 #[cfg(feature = "executor")]
 mod from_stages;
+#[cfg(test)]
+mod kotlin;
 mod lowering;
 mod preprocessor_config;
 mod presets;

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Declared, calls};
 
-fn project_file(path: &str) -> std::path::PathBuf {
+pub(super) fn project_file(path: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
@@ -58,7 +58,7 @@ fn the_manual_lists_every_call() {
     check_or_update(&path, &page, &format!("{before}{table}{}", &rest[rest.find("\n\n").unwrap() + 1..]));
 }
 
-fn check_or_update(path: &Path, present: &str, wanted: &str) {
+pub(super) fn check_or_update(path: &Path, present: &str, wanted: &str) {
     match std::env::var_os("UPDATE_SNAPSHOTS") {
         Some(_) => fs::write(path, wanted).unwrap(),
         None => assert!(present == wanted, "{path:?} is out of date: run this test with UPDATE_SNAPSHOTS=1"),

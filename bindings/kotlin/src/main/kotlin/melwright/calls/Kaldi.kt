@@ -2,6 +2,8 @@ package melwright.calls
 
 /** `torchaudio.compliance.kaldi`. If training read samples at int16 scale, put `Plain.Scale(32768.0)` first. */
 object Kaldi {
+    // Generated from src/signal/recipe/calls by `UPDATE_SNAPSHOTS=1 cargo test --lib kotlin`.
+
     /** `torchaudio.compliance.kaldi.fbank`. */
     class Fbank : Options<Fbank>("torchaudio.compliance.kaldi.fbank") {
         /** `use_log_fbank`: by default `true`. */
@@ -16,22 +18,22 @@ object Kaldi {
         /** `num_ceps`: by default `13`. */
         fun numCeps(value: Int): Mfcc = set("num_ceps", value)
 
-        /** `cepstral_lifter`: by default `22.0`. */
+        /** `cepstral_lifter`: by default `22`. */
         fun cepstralLifter(value: Double): Mfcc = set("cepstral_lifter", value)
     }
 
-    /** The arguments that both calls have. */
+    /** The arguments that all these calls have. */
     abstract class Options<Self : Options<Self>> internal constructor(call: String) : Step<Self>(call) {
         /** `num_mel_bins`: by default `23`. */
         fun numMelBins(value: Int): Self = set("num_mel_bins", value)
 
-        /** `sample_frequency`: by default `16000.0`. */
+        /** `sample_frequency`: by default `16000`. */
         fun sampleFrequency(value: Double): Self = set("sample_frequency", value)
 
-        /** `frame_length`: by default `25.0`. */
+        /** `frame_length`: by default `25`. */
         fun frameLength(value: Double): Self = set("frame_length", value)
 
-        /** `frame_shift`: by default `10.0`. */
+        /** `frame_shift`: by default `10`. */
         fun frameShift(value: Double): Self = set("frame_shift", value)
 
         /** `snip_edges`: by default `true`. */
@@ -52,10 +54,10 @@ object Kaldi {
         /** `preemphasis_coefficient`: by default `0.97`. */
         fun preemphasisCoefficient(value: Double): Self = set("preemphasis_coefficient", value)
 
-        /** `low_freq`: by default `20.0`. */
+        /** `low_freq`: by default `20`. */
         fun lowFreq(value: Double): Self = set("low_freq", value)
 
-        /** `high_freq`: by default `0.0`. */
+        /** `high_freq`: by default `0`. */
         fun highFreq(value: Double): Self = set("high_freq", value)
 
         /** `use_energy`: by default `false`. */
@@ -64,7 +66,7 @@ object Kaldi {
         /** `raw_energy`: by default `true`. */
         fun rawEnergy(value: Boolean): Self = set("raw_energy", value)
 
-        /** `energy_floor`: by default `1.0`. */
+        /** `energy_floor`: by default `1`. */
         fun energyFloor(value: Double): Self = set("energy_floor", value)
 
         /** `htk_compat`: by default `false`. */
@@ -73,16 +75,16 @@ object Kaldi {
         /** `subtract_mean`: by default `false`. */
         fun subtractMean(value: Boolean): Self = set("subtract_mean", value)
 
-        /** `min_duration`: by default `0.0`. */
+        /** `min_duration`: by default `0`. */
         fun minDuration(value: Double): Self = set("min_duration", value)
 
-        /** `vtln_warp`: by default `1.0`. */
+        /** `vtln_warp`: by default `1`. */
         fun vtlnWarp(value: Double): Self = set("vtln_warp", value)
 
-        /** `vtln_low`: by default `100.0`. */
+        /** `vtln_low`: by default `100`. */
         fun vtlnLow(value: Double): Self = set("vtln_low", value)
 
-        /** `vtln_high`: by default `-500.0`. */
+        /** `vtln_high`: by default `-500`. */
         fun vtlnHigh(value: Double): Self = set("vtln_high", value)
     }
 
@@ -94,4 +96,6 @@ object Kaldi {
         RECTANGULAR("rectangular"),
         BLACKMAN("blackman"),
     }
+
+    // The end of what is generated.
 }

@@ -2,12 +2,14 @@ package melwright.calls
 
 /** librosa's calls. */
 object Librosa {
+    // Generated from src/signal/recipe/calls by `UPDATE_SNAPSHOTS=1 cargo test --lib kotlin`.
+
     /** `librosa.stft`. */
     class Stft : Step<Stft>("librosa.stft") {
         /** `n_fft`: by default `2048`. */
         fun nFft(value: Int): Stft = set("n_fft", value)
 
-        /** `window`: by default `HANN`. */
+        /** `window`: by default `"hann"`. */
         fun window(value: Window): Stft = set("window", value)
 
         /** `center`: by default `true`. */
@@ -28,13 +30,13 @@ object Librosa {
      * arguments and `n_fft` count.
      */
     class Melspectrogram : Step<Melspectrogram>("librosa.feature.melspectrogram") {
-        /** `sr`: by default `22050.0`. */
+        /** `sr`: by default `22050`. */
         fun sr(value: Double): Melspectrogram = set("sr", value)
 
         /** `n_fft`: by default `2048`. */
         fun nFft(value: Int): Melspectrogram = set("n_fft", value)
 
-        /** `window`: by default `HANN`. */
+        /** `window`: by default `"hann"`. */
         fun window(value: Window): Melspectrogram = set("window", value)
 
         /** `center`: by default `true`. */
@@ -43,13 +45,13 @@ object Librosa {
         /** `pad_mode`: by default `CONSTANT`. */
         fun padMode(value: PadMode): Melspectrogram = set("pad_mode", value)
 
-        /** `power`: by default `2.0`. */
+        /** `power`: by default `2`. */
         fun power(value: Double): Melspectrogram = set("power", value)
 
         /** `n_mels`: by default `128`. */
         fun nMels(value: Int): Melspectrogram = set("n_mels", value)
 
-        /** `fmin`: by default `0.0`. */
+        /** `fmin`: by default `0`. */
         fun fmin(value: Double): Melspectrogram = set("fmin", value)
 
         /** `htk`: by default `false`. */
@@ -64,7 +66,7 @@ object Librosa {
         /** `fmax`: by default `null`. */
         fun fmax(value: Double?): Melspectrogram = set("fmax", value)
 
-        /** `norm`: by default `SLANEY`. */
+        /** `norm`: by default `"slaney"`. */
         fun norm(value: MelNorm?): Melspectrogram = set("norm", value)
     }
 
@@ -72,7 +74,7 @@ object Librosa {
      * `librosa.feature.mfcc`. After another step has made frames, they are its `S`, and only the DCT's arguments count.
      */
     class Mfcc : Step<Mfcc>("librosa.feature.mfcc") {
-        /** `sr`: by default `22050.0`. */
+        /** `sr`: by default `22050`. */
         fun sr(value: Double): Mfcc = set("sr", value)
 
         /** `n_mfcc`: by default `20`. */
@@ -81,13 +83,13 @@ object Librosa {
         /** `dct_type`: by default `2`. */
         fun dctType(value: Int): Mfcc = set("dct_type", value)
 
-        /** `lifter`: by default `0.0`. */
+        /** `lifter`: by default `0`. */
         fun lifter(value: Double): Mfcc = set("lifter", value)
 
         /** `n_fft`: by default `2048`. */
         fun nFft(value: Int): Mfcc = set("n_fft", value)
 
-        /** `window`: by default `HANN`. */
+        /** `window`: by default `"hann"`. */
         fun window(value: Window): Mfcc = set("window", value)
 
         /** `center`: by default `true`. */
@@ -96,13 +98,13 @@ object Librosa {
         /** `pad_mode`: by default `CONSTANT`. */
         fun padMode(value: PadMode): Mfcc = set("pad_mode", value)
 
-        /** `power`: by default `2.0`. */
+        /** `power`: by default `2`. */
         fun power(value: Double): Mfcc = set("power", value)
 
         /** `n_mels`: by default `128`. */
         fun nMels(value: Int): Mfcc = set("n_mels", value)
 
-        /** `fmin`: by default `0.0`. */
+        /** `fmin`: by default `0`. */
         fun fmin(value: Double): Mfcc = set("fmin", value)
 
         /** `htk`: by default `false`. */
@@ -111,7 +113,7 @@ object Librosa {
         /** `norm`: by default `ORTHO`. */
         fun norm(value: DctNorm?): Mfcc = set("norm", value)
 
-        /** `mel_norm`: by default `SLANEY`. */
+        /** `mel_norm`: by default `"slaney"`. */
         fun melNorm(value: MelNorm?): Mfcc = set("mel_norm", value)
 
         /** `hop_length`: by default `512`. */
@@ -135,10 +137,10 @@ object Librosa {
         /** `mode`: by default `INTERP`. */
         fun mode(value: DeltaMode): Delta = set("mode", value)
 
-        /** `delta`: by default `1.0`. */
+        /** `delta`: by default `1`. */
         fun delta(value: Double): Delta = set("delta", value)
 
-        /** `cval`: by default `0.0`. */
+        /** `cval`: by default `0`. */
         fun cval(value: Double): Delta = set("cval", value)
 
         /** `polyorder`: by default `null`. */
@@ -147,37 +149,37 @@ object Librosa {
 
     /** `librosa.power_to_db`. */
     class PowerToDb : Step<PowerToDb>("librosa.power_to_db") {
-        /** `ref`: by default `1.0`. */
+        /** `ref`: by default `1`. */
         fun reference(value: Double): PowerToDb = set("ref", value)
 
-        /** `ref`, taken from the clip. */
+        /** `ref`: by default `1`. */
         fun reference(value: Reference): PowerToDb = set("ref", value)
 
         /** `amin`: by default `1e-10`. */
         fun amin(value: Double): PowerToDb = set("amin", value)
 
-        /** `top_db`: by default `80.0`. */
+        /** `top_db`: by default `80`. */
         fun topDb(value: Double?): PowerToDb = set("top_db", value)
     }
 
     /** `librosa.amplitude_to_db`. */
     class AmplitudeToDb : Step<AmplitudeToDb>("librosa.amplitude_to_db") {
-        /** `ref`: by default `1.0`. */
+        /** `ref`: by default `1`. */
         fun reference(value: Double): AmplitudeToDb = set("ref", value)
 
-        /** `ref`, taken from the clip. */
+        /** `ref`: by default `1`. */
         fun reference(value: Reference): AmplitudeToDb = set("ref", value)
 
-        /** `amin`: by default `1e-5`. */
+        /** `amin`: by default `0.00001`. */
         fun amin(value: Double): AmplitudeToDb = set("amin", value)
 
-        /** `top_db`: by default `80.0`. */
+        /** `top_db`: by default `80`. */
         fun topDb(value: Double?): AmplitudeToDb = set("top_db", value)
     }
 
     /** `librosa.pcen`. `zi` is `[[number]]`, or has one such row for each bin. */
     class Pcen : Step<Pcen>("librosa.pcen") {
-        /** `sr`: by default `22050.0`. */
+        /** `sr`: by default `22050`. */
         fun sr(value: Double): Pcen = set("sr", value)
 
         /** `hop_length`: by default `512`. */
@@ -186,7 +188,7 @@ object Librosa {
         /** `gain`: by default `0.98`. */
         fun gain(value: Double): Pcen = set("gain", value)
 
-        /** `bias`: by default `2.0`. */
+        /** `bias`: by default `2`. */
         fun bias(value: Double): Pcen = set("bias", value)
 
         /** `power`: by default `0.5`. */
@@ -217,6 +219,343 @@ object Librosa {
         fun zi(value: Double?): Preemphasis = set("zi", value)
     }
 
+    /** `librosa.resample`. */
+    class Resample(origSr: Int, targetSr: Int) :
+        Step<Resample>("librosa.resample", "orig_sr" to origSr, "target_sr" to targetSr) {
+        /** `res_type`: by default `SOXR_HQ`. */
+        fun resType(value: ResType): Resample = set("res_type", value)
+
+        /** `fix`: by default `true`. */
+        fun fix(value: Boolean): Resample = set("fix", value)
+
+        /** `scale`: by default `false`. */
+        fun scale(value: Boolean): Resample = set("scale", value)
+    }
+
+    /**
+     * `librosa.feature.chroma_stft`. With no `tuning`, that is estimated from the whole clip. After another step has
+     * made frames, they are its `S`. It needs the cargo feature `music`.
+     */
+    class ChromaStft : Step<ChromaStft>("librosa.feature.chroma_stft") {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): ChromaStft = set("sr", value)
+
+        /** `n_chroma`: by default `12`. */
+        fun nChroma(value: Int): ChromaStft = set("n_chroma", value)
+
+        /** `ctroct`: by default `5`. */
+        fun ctroct(value: Double): ChromaStft = set("ctroct", value)
+
+        /** `base_c`: by default `true`. */
+        fun baseC(value: Boolean): ChromaStft = set("base_c", value)
+
+        /** `n_fft`: by default `2048`. */
+        fun nFft(value: Int): ChromaStft = set("n_fft", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): ChromaStft = set("window", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): ChromaStft = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): ChromaStft = set("pad_mode", value)
+
+        /** `norm`: by default `"inf"`. */
+        fun norm(value: Norm?): ChromaStft = set("norm", value)
+
+        /** `tuning`: by default `null`. */
+        fun tuning(value: Double?): ChromaStft = set("tuning", value)
+
+        /** `octwidth`: by default `2`. */
+        fun octwidth(value: Double?): ChromaStft = set("octwidth", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int?): ChromaStft = set("hop_length", value)
+
+        /** `win_length`: by default `null`. */
+        fun winLength(value: Int?): ChromaStft = set("win_length", value)
+    }
+
+    /**
+     * `librosa.feature.spectral_centroid`. After another step has made frames, they are its `S`. It needs the cargo
+     * feature `music`.
+     */
+    class SpectralCentroid : Step<SpectralCentroid>("librosa.feature.spectral_centroid") {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): SpectralCentroid = set("sr", value)
+
+        /** `n_fft`: by default `2048`. */
+        fun nFft(value: Int): SpectralCentroid = set("n_fft", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): SpectralCentroid = set("window", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): SpectralCentroid = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): SpectralCentroid = set("pad_mode", value)
+
+        /** `freq`: by default `null`. */
+        fun freq(value: FloatArray?): SpectralCentroid = set("freq", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int?): SpectralCentroid = set("hop_length", value)
+
+        /** `win_length`: by default `null`. */
+        fun winLength(value: Int?): SpectralCentroid = set("win_length", value)
+    }
+
+    /**
+     * `librosa.feature.spectral_bandwidth`. After another step has made frames, they are its `S`. It needs the cargo
+     * feature `music`.
+     */
+    class SpectralBandwidth : Step<SpectralBandwidth>("librosa.feature.spectral_bandwidth") {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): SpectralBandwidth = set("sr", value)
+
+        /** `norm`: by default `true`. */
+        fun norm(value: Boolean): SpectralBandwidth = set("norm", value)
+
+        /** `p`: by default `2`. */
+        fun p(value: Double): SpectralBandwidth = set("p", value)
+
+        /** `n_fft`: by default `2048`. */
+        fun nFft(value: Int): SpectralBandwidth = set("n_fft", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): SpectralBandwidth = set("window", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): SpectralBandwidth = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): SpectralBandwidth = set("pad_mode", value)
+
+        /** `freq`: by default `null`. */
+        fun freq(value: FloatArray?): SpectralBandwidth = set("freq", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int?): SpectralBandwidth = set("hop_length", value)
+
+        /** `win_length`: by default `null`. */
+        fun winLength(value: Int?): SpectralBandwidth = set("win_length", value)
+    }
+
+    /**
+     * `librosa.feature.spectral_rolloff`. After another step has made frames, they are its `S`. It needs the cargo
+     * feature `music`.
+     */
+    class SpectralRolloff : Step<SpectralRolloff>("librosa.feature.spectral_rolloff") {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): SpectralRolloff = set("sr", value)
+
+        /** `roll_percent`: by default `0.85`. */
+        fun rollPercent(value: Double): SpectralRolloff = set("roll_percent", value)
+
+        /** `n_fft`: by default `2048`. */
+        fun nFft(value: Int): SpectralRolloff = set("n_fft", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): SpectralRolloff = set("window", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): SpectralRolloff = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): SpectralRolloff = set("pad_mode", value)
+
+        /** `freq`: by default `null`. */
+        fun freq(value: FloatArray?): SpectralRolloff = set("freq", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int?): SpectralRolloff = set("hop_length", value)
+
+        /** `win_length`: by default `null`. */
+        fun winLength(value: Int?): SpectralRolloff = set("win_length", value)
+    }
+
+    /**
+     * `librosa.feature.spectral_flatness`. After another step has made frames, they are its `S`. It needs the cargo
+     * feature `music`.
+     */
+    class SpectralFlatness : Step<SpectralFlatness>("librosa.feature.spectral_flatness") {
+        /** `amin`: by default `1e-10`. */
+        fun amin(value: Double): SpectralFlatness = set("amin", value)
+
+        /** `power`: by default `2`. */
+        fun power(value: Double): SpectralFlatness = set("power", value)
+
+        /** `n_fft`: by default `2048`. */
+        fun nFft(value: Int): SpectralFlatness = set("n_fft", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): SpectralFlatness = set("window", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): SpectralFlatness = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): SpectralFlatness = set("pad_mode", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int?): SpectralFlatness = set("hop_length", value)
+
+        /** `win_length`: by default `null`. */
+        fun winLength(value: Int?): SpectralFlatness = set("win_length", value)
+    }
+
+    /**
+     * `librosa.feature.spectral_contrast`. Unless it is `linear`, it limits its decibels to 80 below the clip's
+     * largest. After another step has made frames, they are its `S`. It needs the cargo feature `music`.
+     */
+    class SpectralContrast : Step<SpectralContrast>("librosa.feature.spectral_contrast") {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): SpectralContrast = set("sr", value)
+
+        /** `fmin`: by default `200`. */
+        fun fmin(value: Double): SpectralContrast = set("fmin", value)
+
+        /** `n_bands`: by default `6`. */
+        fun nBands(value: Int): SpectralContrast = set("n_bands", value)
+
+        /** `quantile`: by default `0.02`. */
+        fun quantile(value: Double): SpectralContrast = set("quantile", value)
+
+        /** `linear`: by default `false`. */
+        fun linear(value: Boolean): SpectralContrast = set("linear", value)
+
+        /** `n_fft`: by default `2048`. */
+        fun nFft(value: Int): SpectralContrast = set("n_fft", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): SpectralContrast = set("window", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): SpectralContrast = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): SpectralContrast = set("pad_mode", value)
+
+        /** `freq`: by default `null`. */
+        fun freq(value: FloatArray?): SpectralContrast = set("freq", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int?): SpectralContrast = set("hop_length", value)
+
+        /** `win_length`: by default `null`. */
+        fun winLength(value: Int?): SpectralContrast = set("win_length", value)
+    }
+
+    /**
+     * `librosa.feature.rms`. After another step has made frames, they are its `S`, and only `frame_length` counts. It
+     * needs the cargo feature `music`.
+     */
+    class Rms : Step<Rms>("librosa.feature.rms") {
+        /** `frame_length`: by default `2048`. */
+        fun frameLength(value: Int): Rms = set("frame_length", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int): Rms = set("hop_length", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): Rms = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: Plain.PadMode): Rms = set("pad_mode", value)
+    }
+
+    /** `librosa.feature.zero_crossing_rate`. It needs the cargo feature `music`. */
+    class ZeroCrossingRate : Step<ZeroCrossingRate>("librosa.feature.zero_crossing_rate") {
+        /** `frame_length`: by default `2048`. */
+        fun frameLength(value: Int): ZeroCrossingRate = set("frame_length", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int): ZeroCrossingRate = set("hop_length", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): ZeroCrossingRate = set("center", value)
+
+        /** `threshold`: by default `1e-10`. */
+        fun threshold(value: Double): ZeroCrossingRate = set("threshold", value)
+
+        /** `pad`: by default `false`. */
+        fun pad(value: Boolean): ZeroCrossingRate = set("pad", value)
+
+        /** `zero_pos`: by default `true`. */
+        fun zeroPos(value: Boolean): ZeroCrossingRate = set("zero_pos", value)
+
+        /** `ref_magnitude`: by default `null`. */
+        fun refMagnitude(value: Double?): ZeroCrossingRate = set("ref_magnitude", value)
+    }
+
+    /** `librosa.yin`. The fundamental frequency of each frame, in hertz. It needs the cargo feature `music`. */
+    class Yin(fmin: Double, fmax: Double) : Step<Yin>("librosa.yin", "fmin" to fmin, "fmax" to fmax) {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): Yin = set("sr", value)
+
+        /** `frame_length`: by default `2048`. */
+        fun frameLength(value: Int): Yin = set("frame_length", value)
+
+        /** `trough_threshold`: by default `0.1`. */
+        fun troughThreshold(value: Double): Yin = set("trough_threshold", value)
+
+        /** `center`: by default `true`. */
+        fun center(value: Boolean): Yin = set("center", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: Plain.PadMode): Yin = set("pad_mode", value)
+
+        /** `hop_length`: by default `null`. */
+        fun hopLength(value: Int?): Yin = set("hop_length", value)
+    }
+
+    /**
+     * `librosa.cqt`. The constant-Q transform, whose values are complex. With no `tuning`, that is estimated from the
+     * whole clip. It needs the cargo feature `music`.
+     */
+    class Cqt : Step<Cqt>("librosa.cqt") {
+        /** `sr`: by default `22050`. */
+        fun sr(value: Double): Cqt = set("sr", value)
+
+        /** `hop_length`: by default `512`. */
+        fun hopLength(value: Int): Cqt = set("hop_length", value)
+
+        /** `n_bins`: by default `84`. */
+        fun nBins(value: Int): Cqt = set("n_bins", value)
+
+        /** `bins_per_octave`: by default `12`. */
+        fun binsPerOctave(value: Int): Cqt = set("bins_per_octave", value)
+
+        /** `filter_scale`: by default `1`. */
+        fun filterScale(value: Double): Cqt = set("filter_scale", value)
+
+        /** `sparsity`: by default `0.01`. */
+        fun sparsity(value: Double): Cqt = set("sparsity", value)
+
+        /** `window`: by default `"hann"`. */
+        fun window(value: Window): Cqt = set("window", value)
+
+        /** `scale`: by default `true`. */
+        fun scale(value: Boolean): Cqt = set("scale", value)
+
+        /** `pad_mode`: by default `CONSTANT`. */
+        fun padMode(value: PadMode): Cqt = set("pad_mode", value)
+
+        /** `res_type`: by default `SOXR_HQ`. */
+        fun resType(value: ResType): Cqt = set("res_type", value)
+
+        /** `fmin`: by default `null`. */
+        fun fmin(value: Double?): Cqt = set("fmin", value)
+
+        /** `tuning`: by default `0`. */
+        fun tuning(value: Double?): Cqt = set("tuning", value)
+
+        /** `norm`: by default `1`. */
+        fun norm(value: Norm?): Cqt = set("norm", value)
+    }
+
     /** A mode of `numpy.pad`. librosa refuses those that need the whole signal. */
     enum class PadMode(override val json: String) : Choice {
         CONSTANT("constant"),
@@ -224,6 +563,13 @@ object Librosa {
         SYMMETRIC("symmetric"),
         EDGE("edge"),
         LINEAR_RAMP("linear_ramp"),
+    }
+
+    /** The scaling of `scipy.fft.dct`. */
+    enum class DctNorm(override val json: String) : Choice {
+        ORTHO("ortho"),
+        BACKWARD("backward"),
+        FORWARD("forward"),
     }
 
     /** How `scipy.signal.savgol_filter` treats the edges. */
@@ -235,11 +581,14 @@ object Librosa {
         WRAP("wrap"),
     }
 
-    /** The scaling of `scipy.fft.dct`. */
-    enum class DctNorm(override val json: String) : Choice {
-        ORTHO("ortho"),
-        BACKWARD("backward"),
-        FORWARD("forward"),
+    /** A resampler. Before version 0.10, librosa's default was `kaiser_best`. */
+    enum class ResType(override val json: String) : Choice {
+        SOXR_HQ("soxr_hq"),
+        SOXR_VHQ("soxr_vhq"),
+        SOXR_MQ("soxr_mq"),
+        KAISER_BEST("kaiser_best"),
+        KAISER_FAST("kaiser_fast"),
+        POLYPHASE("polyphase"),
     }
 
     /** A SciPy window that needs no parameter. */
@@ -261,6 +610,8 @@ object Librosa {
         TUKEY("tukey"),
     }
 
+    // The end of what is generated.
+
     /** The level that becomes 0 dB, where it is no fixed number. */
     enum class Reference(override val json: String) : Choice {
         /** The clip's largest value: `np.max`. */
@@ -277,6 +628,23 @@ object Librosa {
             /** To a p-norm of 1. [p] may be infinite. */
             @JvmStatic
             fun p(p: Double): MelNorm = MelNorm(if (p == Double.POSITIVE_INFINITY) "inf" else p)
+        }
+    }
+
+    /** What `librosa.util.normalize` scales to 1. */
+    class Norm private constructor(override val json: Any) : Choice {
+        companion object {
+            /** The largest magnitude: `np.inf`. */
+            @JvmField
+            val MAX = Norm("inf")
+
+            /** The smallest: `-np.inf`. */
+            @JvmField
+            val MIN = Norm("-inf")
+
+            /** The p-norm. */
+            @JvmStatic
+            fun p(p: Double): Norm = if (p == Double.POSITIVE_INFINITY) MAX else Norm(p)
         }
     }
 

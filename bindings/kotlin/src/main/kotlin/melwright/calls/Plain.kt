@@ -2,6 +2,8 @@ package melwright.calls
 
 /** The arithmetic that training code does between a framework's calls. */
 object Plain {
+    // Generated from src/signal/recipe/calls by `UPDATE_SNAPSHOTS=1 cargo test --lib kotlin`.
+
     /** `abs`. The magnitude of complex values, or the absolute value of real ones. */
     class Abs : Step<Abs>("abs")
 
@@ -22,10 +24,10 @@ object Plain {
 
     /** `log`. The natural logarithm of `max(x, floor) + offset`. */
     class Log : Step<Log>("log") {
-        /** `offset`: by default `0.0`. */
+        /** `offset`: by default `0`. */
         fun offset(value: Double): Log = set("offset", value)
 
-        /** `floor`: by default `0.0`. */
+        /** `floor`: by default `0`. */
         fun floor(value: Double): Log = set("floor", value)
     }
 
@@ -44,17 +46,18 @@ object Plain {
     /** `normalize`. `(x - mean) / std`, with fixed statistics. */
     class Normalize private constructor(mean: Any, std: Any) :
         Step<Normalize>("normalize", "mean" to mean, "std" to std) {
-        /** The same statistics for all bins. */
-        constructor(mean: Double, std: Double) : this(mean as Any, std)
+        constructor(mean: Double, std: Double) : this(mean as Any, std as Any)
 
-        /** Statistics for each bin. */
-        constructor(mean: FloatArray, std: FloatArray) : this(mean as Any, std)
+        constructor(mean: FloatArray, std: FloatArray) : this(mean as Any, std as Any)
     }
 
     /** `standardize`. Each bin to zero mean and unit deviation over the clip. */
     class Standardize : Step<Standardize>("standardize") {
-        /** `epsilon`: by default `1e-5`. */
+        /** `epsilon`: by default `0.00001`. */
         fun epsilon(value: Double): Standardize = set("epsilon", value)
+
+        /** `ddof`: by default `0`. */
+        fun ddof(value: Int): Standardize = set("ddof", value)
     }
 
     /** `min_max`. The clip's values to the range from 0 to 1. */
@@ -62,4 +65,42 @@ object Plain {
         /** `epsilon`: by default `1e-6`. */
         fun epsilon(value: Double): MinMax = set("epsilon", value)
     }
+
+    /** `pad`. `numpy.pad` along time, of samples or frames. */
+    class Pad : Step<Pad>("pad") {
+        /** `before`: by default `0`. */
+        fun before(value: Int): Pad = set("before", value)
+
+        /** `after`: by default `0`. */
+        fun after(value: Int): Pad = set("after", value)
+
+        /** `mode`: by default `CONSTANT`. */
+        fun mode(value: PadMode): Pad = set("mode", value)
+    }
+
+    /** `mean`. One frame with each bin's mean over the clip. */
+    class Mean : Step<Mean>("mean")
+
+    /** `std`. One frame with each bin's standard deviation over the clip. */
+    class Std : Step<Std>("std") {
+        /** `ddof`: by default `0`. */
+        fun ddof(value: Int): Std = set("ddof", value)
+    }
+
+    /**
+     * `concatenate`. The bins of several lists of steps, side by side. What they begin with in common is computed once.
+     */
+    class Concatenate(branches: List<List<Step<*>>>) : Step<Concatenate>("concatenate", "branches" to branches)
+
+    /** A mode of `numpy.pad`. */
+    enum class PadMode(override val json: String) : Choice {
+        CONSTANT("constant"),
+        REFLECT("reflect"),
+        SYMMETRIC("symmetric"),
+        EDGE("edge"),
+        LINEAR_RAMP("linear_ramp"),
+        WRAP("wrap"),
+    }
+
+    // The end of what is generated.
 }

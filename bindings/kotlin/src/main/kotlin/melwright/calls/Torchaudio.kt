@@ -2,6 +2,8 @@ package melwright.calls
 
 /** torchaudio's calls, but for those of [Kaldi]. */
 object Torchaudio {
+    // Generated from src/signal/recipe/calls by `UPDATE_SNAPSHOTS=1 cargo test --lib kotlin`.
+
     /** `torchaudio.transforms.Spectrogram`. With `power` at null, the spectrum is complex. */
     class Spectrogram : Step<Spectrogram>("torchaudio.transforms.Spectrogram") {
         /** `n_fft`: by default `400`. */
@@ -13,7 +15,7 @@ object Torchaudio {
         /** `window_fn`: by default `HANN`. */
         fun windowFn(value: Window): Spectrogram = set("window_fn", value)
 
-        /** `normalized`: by default `NO`. */
+        /** `normalized`: by default `false`. */
         fun normalized(value: Normalized): Spectrogram = set("normalized", value)
 
         /** `center`: by default `true`. */
@@ -31,7 +33,7 @@ object Torchaudio {
         /** `hop_length`: by default `null`. */
         fun hopLength(value: Int?): Spectrogram = set("hop_length", value)
 
-        /** `power`: by default `2.0`. */
+        /** `power`: by default `2`. */
         fun power(value: Double?): Spectrogram = set("power", value)
 
         /** `wkwargs`: by default `null`. */
@@ -46,7 +48,7 @@ object Torchaudio {
         /** `n_fft`: by default `400`. */
         fun nFft(value: Int): MelSpectrogram = set("n_fft", value)
 
-        /** `f_min`: by default `0.0`. */
+        /** `f_min`: by default `0`. */
         fun fMin(value: Double): MelSpectrogram = set("f_min", value)
 
         /** `pad`: by default `0`. */
@@ -58,10 +60,10 @@ object Torchaudio {
         /** `window_fn`: by default `HANN`. */
         fun windowFn(value: Window): MelSpectrogram = set("window_fn", value)
 
-        /** `power`: by default `2.0`. */
+        /** `power`: by default `2`. */
         fun power(value: Double): MelSpectrogram = set("power", value)
 
-        /** `normalized`: by default `NO`. */
+        /** `normalized`: by default `false`. */
         fun normalized(value: Normalized): MelSpectrogram = set("normalized", value)
 
         /** `center`: by default `true`. */
@@ -156,18 +158,6 @@ object Torchaudio {
         fun normVars(value: Boolean): SlidingWindowCmn = set("norm_vars", value)
     }
 
-    /** `wkwargs`: the arguments of a window function. */
-    class WindowOptions : Arguments<WindowOptions>() {
-        /** `periodic`: by default `true`. */
-        fun periodic(value: Boolean): WindowOptions = set("periodic", value)
-
-        /** `alpha`: by default `null`. */
-        fun alpha(value: Double?): WindowOptions = set("alpha", value)
-
-        /** `beta`: by default `null`. */
-        fun beta(value: Double?): WindowOptions = set("beta", value)
-    }
-
     /** A window function of `torch`. */
     enum class Window(override val json: String) : Choice {
         HANN("hann_window"),
@@ -186,6 +176,18 @@ object Torchaudio {
         CIRCULAR("circular"),
     }
 
+    /** `wkwargs`: the arguments of a window function. */
+    class WindowOptions : Arguments<WindowOptions>() {
+        /** `periodic`: by default `true`. */
+        fun periodic(value: Boolean): WindowOptions = set("periodic", value)
+
+        /** `alpha`: by default `null`. */
+        fun alpha(value: Double?): WindowOptions = set("alpha", value)
+
+        /** `beta`: by default `null`. */
+        fun beta(value: Double?): WindowOptions = set("beta", value)
+    }
+
     /** A mel scale. */
     enum class MelScale(override val json: String) : Choice {
         HTK("htk"),
@@ -197,15 +199,15 @@ object Torchaudio {
         SLANEY("slaney"),
     }
 
-    /** How the DCT is scaled. */
-    enum class DctNorm(override val json: String) : Choice {
-        ORTHO("ortho"),
-    }
-
     /** What the values are that become decibels. */
     enum class SpectrumType(override val json: String) : Choice {
         POWER("power"),
         MAGNITUDE("magnitude"),
+    }
+
+    /** How the DCT is scaled. */
+    enum class DctNorm(override val json: String) : Choice {
+        ORTHO("ortho"),
     }
 
     /** The window of the resampling filter. */
@@ -213,6 +215,8 @@ object Torchaudio {
         HANN("sinc_interp_hann"),
         KAISER("sinc_interp_kaiser"),
     }
+
+    // The end of what is generated.
 
     /** What the spectrum is divided by. */
     enum class Normalized(override val json: Any) : Choice {

@@ -1,5 +1,7 @@
 package melwright.ffi
 
+import melwright.calls.Step
+
 /** Text that is JSON already. */
 internal class Json(val text: String)
 
@@ -8,6 +10,8 @@ internal fun toJson(value: Any?): String = when (value) {
     null, is Boolean, is Int, is Long -> value.toString()
 
     is Json -> value.text
+
+    is Step<*> -> value.written().text
 
     // JSON has no NaN or infinity. As text, Rust refuses them by the argument's name.
     is Number -> if (value.toDouble().isFinite()) value.toString() else toJson(value.toString())

@@ -43,8 +43,9 @@ pub use runtime::{
     TensorView, UnsupportedOperator,
 };
 pub use signal::{
-    Audio, AudioReader, AxisOrder, FeatureKind, Features, InverseStft, InverseStftStream, Layout, LayoutValue, PcmType,
-    Recipe, RecipeBuilder, Resampler, Sample, Spectrogram, SpectrogramStream, Step, WavFormat, WavWriter, calls,
+    Audio, AudioReader, AxisOrder, FeatureKind, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Palette,
+    PcmType, Recipe, RecipeBuilder, Resampler, Sample, Spectrogram, SpectrogramStream, Step, WavFormat, WavWriter,
+    calls,
 };
 #[cfg(feature = "verify")]
 pub use signal::{Expected, Verification};

@@ -17,7 +17,8 @@ pub use dsp::FeatureKind;
 pub use planning::Sample;
 pub use recipe::{Recipe, RecipeBuilder, Step, calls};
 pub use spectrogram::{
-    AxisOrder, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Resampler, Spectrogram, SpectrogramStream,
+    AxisOrder, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Palette, Resampler, Spectrogram,
+    SpectrogramStream,
 };
 #[cfg(feature = "verify")]
 pub use verify::{Expected, Verification};

@@ -20,6 +20,7 @@ mod layers;
 mod outputs;
 mod pipeline;
 mod pipeline_notes;
+mod pixels;
 #[path = "../common/protobuf.rs"]
 mod protobuf;
 mod recipes;

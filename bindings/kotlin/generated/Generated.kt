@@ -709,6 +709,8 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_spectrogram_complete(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_spectrogram_palette_for(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_spectrogram_samples_for(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_open_stream(
@@ -720,6 +722,8 @@ internal object IntegrityCheckingUniffiLib {
     external fun uniffi_melwright_jni_checksum_func_stream_samples_for(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_verify(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_open_wav_writer(
     ): Int
     external fun uniffi_melwright_jni_checksum_method_handle_id(
     ): Int
@@ -802,6 +806,8 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_spectrogram_complete(`id`: Long,`partialFrames`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_spectrogram_palette_for(`id`: Long,`values`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_spectrogram_samples_for(`id`: Long,`frames`: Int,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_open_stream(`spectrogram`: Long,`partial`: Byte,uniffi_out_err: Pointer, 
@@ -814,6 +820,8 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_verify(`recipe`: RustBuffer.ByValue,`audio`: RustBuffer.ByValue,`expected`: RustBuffer.ByValue,`shape`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_open_wav_writer(`path`: RustBuffer.ByValue,`sampleRate`: Int,`floats`: Byte,uniffi_out_err: Pointer, 
+    ): Long
     external fun ffi_melwright_jni_rustbuffer_alloc(`size`: Long,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun ffi_melwright_jni_rustbuffer_from_bytes(`bytes`: ForeignBytes.ByValue,uniffi_out_err: Pointer, 
@@ -1020,6 +1028,9 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
     if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_complete() and 0xFFFF) != 49583) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
+    if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_palette_for() and 0xFFFF) != 29446) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
     if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_samples_for() and 0xFFFF) != 35718) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
@@ -1036,6 +1047,9 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_verify() and 0xFFFF) != 53427) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_open_wav_writer() and 0xFFFF) != 6370) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_method_handle_id() and 0xFFFF) != 1527) {
@@ -1991,6 +2005,8 @@ internal data class SpectrogramFacts (
     , 
     val `frameRate`: kotlin.Double
     , 
+    val `firstFrameTime`: kotlin.Double?
+    , 
     val `binFrequencies`: kotlin.ByteArray?
     , 
     val `decibelFactor`: kotlin.Float?
@@ -2002,6 +2018,7 @@ internal data class SpectrogramFacts (
         this.`kind`,
         this.`bins`,
         this.`frameRate`,
+        this.`firstFrameTime`,
         this.`binFrequencies`,
         this.`decibelFactor`
     )
@@ -2018,6 +2035,7 @@ internal object FfiConverterTypeSpectrogramFacts: FfiConverterRustBuffer<Spectro
             FfiConverterInt.read(buf),
             FfiConverterInt.read(buf),
             FfiConverterDouble.read(buf),
+            FfiConverterOptionalDouble.read(buf),
             FfiConverterOptionalByteArray.read(buf),
             FfiConverterOptionalFloat.read(buf),
         )
@@ -2027,6 +2045,7 @@ internal object FfiConverterTypeSpectrogramFacts: FfiConverterRustBuffer<Spectro
             FfiConverterInt.allocationSize(value.`kind`) +
             FfiConverterInt.allocationSize(value.`bins`) +
             FfiConverterDouble.allocationSize(value.`frameRate`) +
+            FfiConverterOptionalDouble.allocationSize(value.`firstFrameTime`) +
             FfiConverterOptionalByteArray.allocationSize(value.`binFrequencies`) +
             FfiConverterOptionalFloat.allocationSize(value.`decibelFactor`)
     )
@@ -2035,6 +2054,7 @@ internal object FfiConverterTypeSpectrogramFacts: FfiConverterRustBuffer<Spectro
             FfiConverterInt.write(value.`kind`, buf)
             FfiConverterInt.write(value.`bins`, buf)
             FfiConverterDouble.write(value.`frameRate`, buf)
+            FfiConverterOptionalDouble.write(value.`firstFrameTime`, buf)
             FfiConverterOptionalByteArray.write(value.`binFrequencies`, buf)
             FfiConverterOptionalFloat.write(value.`decibelFactor`, buf)
     }
@@ -2344,6 +2364,32 @@ internal object FfiConverterOptionalFloat: FfiConverterRustBuffer<kotlin.Float?>
         } else {
             buf.put(1)
             FfiConverterFloat.write(value, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterOptionalDouble: FfiConverterRustBuffer<kotlin.Double?> {
+    override fun read(buf: ByteBuffer): kotlin.Double? {
+        if (buf.get().toInt() == 0) {
+            return null
+        }
+        return FfiConverterDouble.read(buf)
+    }
+    override fun allocationSize(value: kotlin.Double?): ULong {
+        if (value == null) {
+            return 1UL
+        } else {
+            return 1UL + FfiConverterDouble.allocationSize(value)
+        }
+    }
+    override fun write(value: kotlin.Double?, buf: ByteBuffer) {
+        if (value == null) {
+            buf.put(0)
+        } else {
+            buf.put(1)
+            FfiConverterDouble.write(value, buf)
         }
     }
 }
@@ -2989,6 +3035,18 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
 }
     )
     }
+        /**
+         * The low end and the high one.
+         */
+    @Throws(Failure::class) internal fun `spectrogramPaletteFor`(`id`: kotlin.Long, `values`: kotlin.ByteArray): kotlin.ByteArray {
+            return FfiConverterByteArray.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_spectrogram_palette_for(
+        FfiConverterLong.lower(`id`),
+        FfiConverterByteArray.lower(`values`),_status)
+}
+    )
+    }
     @Throws(Failure::class) internal fun `spectrogramSamplesFor`(`id`: kotlin.Long, `frames`: kotlin.Int): kotlin.Int? {
             return FfiConverterOptionalInt.lift(
     uniffiRustCallWithError(Failure) { _status ->
@@ -3042,6 +3100,16 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
         FfiConverterTypeAudioData.lower(`audio`),
         FfiConverterByteArray.lower(`expected`),
         FfiConverterOptionalSequenceInt.lower(`shape`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `openWavWriter`(`path`: kotlin.String, `sampleRate`: kotlin.Int, `floats`: kotlin.Boolean): Handle {
+            return FfiConverterTypeHandle.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_open_wav_writer(
+        FfiConverterString.lower(`path`),
+        FfiConverterInt.lower(`sampleRate`),
+        FfiConverterBoolean.lower(`floats`),_status)
 }
     )
     }

@@ -9,6 +9,7 @@ mod recipe;
 mod spectrogram;
 mod stream;
 mod verify;
+mod wav_writer;
 
 use crate::{
     kotlin::guard,

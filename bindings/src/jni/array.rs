@@ -81,13 +81,17 @@ impl Array {
         if values.is_empty() {
             return Ok(());
         }
-        assert!(values.len() <= self.capacity::<T>() && matches!(self.storage, Storage::Floats | Storage::Direct));
+        assert!(
+            values.len() <= self.capacity::<T>()
+                && matches!(self.storage, Storage::Floats | Storage::Ints | Storage::Direct)
+        );
         let (bytes, from) = (size_of_val(values), values.as_ptr().cast::<u8>());
         let count = int(bytes / size_of::<f32>())?;
         // SAFETY: `from` holds `bytes` bytes, which fit the stretch. Its range is checked as in `read`.
         unsafe {
             match self.storage {
                 Storage::Direct => ptr::copy_nonoverlapping(from, self.address()?, bytes),
+                Storage::Ints => call!(self.env, v1_1.SetIntArrayRegion, self.object, self.offset, count, from.cast()),
                 _ => call!(self.env, v1_1.SetFloatArrayRegion, self.object, self.offset, count, from.cast()),
             }
         }

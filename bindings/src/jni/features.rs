@@ -1,7 +1,7 @@
 //! Samples and features through Kotlin's arrays.
 
 use bytemuck::Pod;
-use melwright::{AxisOrder, InverseStftStream, Layout, Spectrogram, SpectrogramStream};
+use melwright::{AxisOrder, InverseStftStream, Layout, Palette, Spectrogram, SpectrogramStream};
 
 use super::{array::Array, scratch::with_buffers};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
         handle::{exclusively, find},
         numbers::unsigned,
     },
-    logic::{Failure, Result, Samples, features},
+    logic::{Failure, Result, Samples, WavWriter, features},
 };
 
 /// Kotlin's `Layout`, with its enums as ordinals.
@@ -58,6 +58,16 @@ fn staged<V: Pod>(
     })
 }
 
+pub fn paint(id: i64, (low, high): (f32, f32), values: &Array, out: &Array) -> Result<usize> {
+    let (spectrogram, palette) = (find::<Spectrogram>(id)?, Palette::new(low, high)?);
+    with_buffers(|input, output| {
+        let values = values.read::<f32>(input)?;
+        let pixels = out.staging(values.len() / spectrogram.values_per_frame() * spectrogram.bins(), output)?;
+        let frames = spectrogram.paint(values, palette, pixels)?;
+        out.write(pixels).map(|()| frames)
+    })
+}
+
 pub fn frames_for_push(id: i64, samples: i32) -> Result<usize> {
     exclusively(id, |stream: &mut SpectrogramStream| Ok(stream.frames_for_push(unsigned("samples", samples)?)))
 }
@@ -95,4 +105,12 @@ pub fn push_to_inverse(id: i64, frame_count: i32, frames: &Array, out: &Array) -
             out.write(samples).map(|()| count)
         })
     })
+}
+
+pub fn write_wav(id: i64, samples: &Array) -> Result<usize> {
+    exclusively(id, |writer: &mut WavWriter| with_buffers(|input, _| writer.write(samples.read_samples(input)?)))
+}
+
+pub fn flush_wav(id: i64) -> Result<usize> {
+    exclusively(id, |writer: &mut WavWriter| Ok(writer.0.flush().map(|()| 0)?))
 }

@@ -54,6 +54,13 @@ natives! {
         id: jlong, order: jint, data_type: jint, scale: jfloat, zero_point: jint
         | samples[source, source_storage, source_offset, source_length] | out[object, storage, offset, length]
     ) => features::compute(id, &samples, features::Encoding { order, data_type, scale, zero_point }, &out);
+    fn paint(
+        id: jlong, low: jfloat, high: jfloat
+        | values[source, source_storage, source_offset, source_length] | out[object, storage, offset, length]
+    ) => features::paint(id, (low, high), &values, &out);
+
+    fn writeWav(id: jlong | samples[object, storage, offset, length]) => features::write_wav(id, &samples);
+    fn flushWav(id: jlong) => features::flush_wav(id);
 
     fn push(id: jlong | samples[source, source_storage, source_offset, source_length] | out[object, storage, offset, length])
         => features::push(id, &samples, &out);

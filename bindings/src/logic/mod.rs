@@ -10,7 +10,9 @@ mod samples;
 #[cfg(feature = "executor")]
 pub mod session;
 mod storage;
+mod wav_writer;
 
 pub use failure::{Failure, Result};
 pub use samples::Samples;
 pub use storage::Storage;
+pub use wav_writer::WavWriter;

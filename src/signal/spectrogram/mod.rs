@@ -4,6 +4,7 @@ mod axes;
 mod features;
 mod inverse;
 mod layout;
+mod palette;
 mod resampler;
 mod stream;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use features::Features;
 pub use inverse::{InverseStft, InverseStftStream};
 pub use layout::{AxisOrder, Layout, LayoutValue};
+pub use palette::Palette;
 pub use resampler::Resampler;
 pub use stream::SpectrogramStream;
 

@@ -108,7 +108,10 @@ impl Palette {
         match self.signed {
             _ if share.is_nan() => MISSING,
             true => colorous::RED_BLUE.eval_continuous(1.0 - share.clamp(0.0, 1.0)).into_array(),
-            false => colorous::MAGMA.eval_continuous(share.clamp(0.0, 1.0)).into_array(),
+            false => melwright::Palette::new(self.range.start, self.range.end).map_or(MISSING, |palette| {
+                let [_, colour @ ..] = palette.colour(value).to_be_bytes();
+                colour
+            }),
         }
     }
 }

@@ -9,6 +9,7 @@ import melwright.ffi.openSpectrogram
 import melwright.ffi.openStream
 import melwright.ffi.rust
 import melwright.ffi.spectrogramComplete
+import melwright.ffi.spectrogramPaletteFor
 import melwright.ffi.spectrogramSamplesFor
 import melwright.ffi.storageOf
 import melwright.ffi.toBytes
@@ -48,6 +49,35 @@ class Spectrogram @JvmOverloads constructor(
 
     /** The centre of each bin in hertz, or null if the bins are not frequency bands, as after a DCT. */
     fun binFrequencies(): FloatArray? = facts.binFrequencies?.toFloats()
+
+    /** The time of a frame's centre in seconds from the first sample, or null for a summary of the whole clip. */
+    fun frameTime(frame: Long): Double? = facts.firstFrameTime?.plus(frame / frameRate)
+
+    /** The same, for a frame of [Features]. */
+    fun frameTime(frame: Int): Double? = frameTime(frame.toLong())
+
+    /** The scale that the command draws these features with: from their least level to their largest, within 80 dB. */
+    fun paletteFor(features: Features): Palette {
+        val (low, high) = peer.call { spectrogramPaletteFor(it, own(features).toBytes()) }.toFloats()
+        return Palette(low, high)
+    }
+
+    /** A picture of `frames` by `bins` ARGB pixels for `Bitmap.createBitmap`, with the highest bin on top. */
+    @JvmOverloads
+    fun paint(features: Features, palette: Palette = paletteFor(features)): IntArray =
+        IntArray(features.frames * features.bins).also { paint(own(features), features.frames, palette, it) }
+
+    /** The same for the first [frames] frames of [values], to the start of [out]. It makes no garbage. */
+    fun paint(values: FloatArray, frames: Int, palette: Palette, out: IntArray) {
+        val length = arraySize(checkRange(values.size / valuesPerFrame, 0, frames), valuesPerFrame)
+        peer.count {
+            Jni.paint(
+                it, palette.low, palette.high,
+                values, storageOf(values), 0, length,
+                out, storageOf(out), 0, out.size,
+            )
+        }
+    }
 
     /** The frames of a clip of this length. Where the framework raises an error, so does this. */
     fun framesFor(samples: Int): Int = peer.count { Jni.framesFor(it, samples) }
@@ -109,6 +139,11 @@ class Spectrogram @JvmOverloads constructor(
 
     /** Frees the plan, once the calls that are under way have ended. Later calls throw [IllegalStateException]. */
     override fun close() = peer.close()
+
+    private fun own(features: Features): FloatArray {
+        if (features.kind == kind && features.bins == bins) return features.values
+        throw MelwrightException.Invalid("$features are not this spectrogram's, which has $bins bins, $kind")
+    }
 
     private fun features(samples: Any, offset: Int, length: Int): Features {
         val values = FloatArray(arraySize(framesFor(length), valuesPerFrame))

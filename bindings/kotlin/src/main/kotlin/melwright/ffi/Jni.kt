@@ -14,6 +14,17 @@ internal object Jni {
         out: Any, outStorage: Int, outOffset: Int, outLength: Int,
     ): Int
 
+    external fun paint(
+        id: Long, low: Float, high: Float,
+        values: Any, storage: Int, offset: Int, length: Int,
+        out: Any, outStorage: Int, outOffset: Int, outLength: Int,
+    ): Int
+
+    /** Returns how many of the samples were clipped. */
+    external fun writeWav(id: Long, samples: Any, storage: Int, offset: Int, length: Int): Int
+
+    external fun flushWav(id: Long): Int
+
     external fun push(
         id: Long,
         samples: Any, storage: Int, offset: Int, length: Int,

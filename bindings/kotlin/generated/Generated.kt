@@ -693,6 +693,8 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_open_pipeline(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_pipeline_notes(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_pipeline_reset(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_pipeline_take_predictions(
@@ -789,6 +791,8 @@ internal object UniffiLib {
     external fun uniffi_melwright_jni_fn_func_session_set_input_bytes(`id`: Long,`name`: RustBuffer.ByValue,`bytes`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): Unit
     external fun uniffi_melwright_jni_fn_func_open_pipeline(`model`: Long,`settings`: RustBuffer.ByValue,`sourceRate`: Int,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_pipeline_notes(`id`: Long,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_pipeline_reset(`id`: Long,uniffi_out_err: Pointer, 
     ): Unit
@@ -1002,6 +1006,9 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_open_pipeline() and 0xFFFF) != 37886) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_notes() and 0xFFFF) != 11232) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_pipeline_reset() and 0xFFFF) != 29368) {
@@ -1568,6 +1575,8 @@ internal data class AudioData (
     val `samples`: kotlin.ByteArray
     , 
     val `sampleRate`: kotlin.Int
+    , 
+    val `notes`: List<kotlin.String>
 ){
     companion object
 }
@@ -1579,15 +1588,18 @@ internal object FfiConverterTypeAudioData: FfiConverterRustBuffer<AudioData> {
         return AudioData(
             FfiConverterByteArray.read(buf),
             FfiConverterInt.read(buf),
+            FfiConverterSequenceString.read(buf),
         )
     }
     override fun allocationSize(value: AudioData) = (
             FfiConverterByteArray.allocationSize(value.`samples`) +
-            FfiConverterInt.allocationSize(value.`sampleRate`)
+            FfiConverterInt.allocationSize(value.`sampleRate`) +
+            FfiConverterSequenceString.allocationSize(value.`notes`)
     )
     override fun write(value: AudioData, buf: ByteBuffer) {
             FfiConverterByteArray.write(value.`samples`, buf)
             FfiConverterInt.write(value.`sampleRate`, buf)
+            FfiConverterSequenceString.write(value.`notes`, buf)
     }
 }
 internal data class FeatureData (
@@ -2965,6 +2977,14 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
         FfiConverterLong.lower(`model`),
         FfiConverterString.lower(`settings`),
         FfiConverterInt.lower(`sourceRate`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `pipelineNotes`(`id`: kotlin.Long): List<kotlin.String> {
+            return FfiConverterSequenceString.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_pipeline_notes(
+        FfiConverterLong.lower(`id`),_status)
 }
     )
     }

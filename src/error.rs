@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Limit,
     /// A file could not be read or written.
     Io,
+    /// The caller stopped the work, through a `Cancellation`.
+    Cancelled,
 }
 
 /// What went wrong, with a message that names the cause and, where there is one, the way round it.

@@ -39,8 +39,8 @@ pub use jobs::{
 };
 #[cfg(feature = "executor")]
 pub use runtime::{
-    DataType, Element, FrontEndInfo, Inspection, Model, ModelOptions, OperatorTime, Quantization, Session, TensorInfo,
-    TensorView, UnsupportedOperator,
+    Cancellation, DataType, Element, FrontEndInfo, Inspection, Model, ModelOptions, OperatorTime, Quantization,
+    Session, TensorInfo, TensorView, UnsupportedOperator,
 };
 pub use signal::{
     Audio, AudioReader, AxisOrder, FeatureKind, Features, InverseStft, InverseStftStream, Layout, LayoutValue, Palette,

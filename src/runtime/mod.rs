@@ -15,6 +15,6 @@ mod sliding;
 
 pub(crate) use fusion::{Features, Lengths};
 pub(crate) use graph::volume;
-pub use graph::{DataType, Element, FrontEndInfo, Quantization, TensorInfo};
+pub use graph::{Cancellation, DataType, Element, FrontEndInfo, Quantization, TensorInfo};
 pub(crate) use model::FrontEnd;
 pub use model::{Inspection, Model, ModelOptions, OperatorTime, Session, TensorView, UnsupportedOperator};

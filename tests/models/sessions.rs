@@ -1,8 +1,8 @@
 //! What a session promises: the same answer on any thread, and no allocation while shapes stay the same.
 
-use melwright::{Model, ModelOptions};
+use melwright::{Cancellation, ErrorKind, Model, ModelOptions};
 
-use crate::{SPOKEN, allocations::allocations, clip, digits, fixture};
+use crate::{SPOKEN, allocations::allocations, assert_error, builder, clip, digits, fixture};
 
 #[test]
 fn later_runs_do_not_allocate() {
@@ -76,4 +76,32 @@ fn fused_equals_unfused_at_any_length() {
             assert!(fused.is_some() || length < 1000, "{name}, {length}");
         }
     }
+}
+
+#[test]
+fn another_thread_can_cancel_a_run_and_the_session_stays_usable() {
+    let graph = builder::Builder::default().input("start", builder::INT32, &[]).input("end", builder::INT32, &[]);
+    let options = ModelOptions::new().outputs(["count"]).loop_limit(u64::MAX);
+    let mut session = options.load_bytes(&graph.counting_loop("start", "end").0).unwrap().session();
+    let cancellation = Cancellation::new();
+    session.set_cancellation(cancellation.clone());
+    session.set_input("start", &[], &[0]).unwrap();
+    session.set_input("end", &[], &[i32::MAX]).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            cancellation.cancel();
+        });
+        assert_error(session.run(), ErrorKind::Cancelled, &["cancelled"]);
+    });
+    cancellation.reset();
+    session.set_input("end", &[], &[7]).unwrap();
+    session.run().unwrap();
+    assert_eq!(session.output("count").unwrap().values::<i32>().unwrap(), [7]);
+}
+
+#[test]
+fn the_number_of_threads_is_checked() {
+    assert_error(digits(ModelOptions::new().threads(0)), ErrorKind::Invalid, &["threads"]);
+    assert_error(digits(ModelOptions::new().threads(65)), ErrorKind::Limit, &["threads", "64"]);
 }

@@ -108,6 +108,7 @@ impl Frame {
 
     #[inline]
     fn execute(&mut self, index: usize, context: &mut Context) -> Result<()> {
+        context.cancellation.check()?;
         let step = &mut self.steps[index];
         let node = &self.graph.nodes[step.node];
         step.run(node, &self.slots, &mut self.pool.buffers, &mut self.scratch, context)?;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use super::{Budget, Buffer, DataType, TensorType};
+use super::{Budget, Buffer, Cancellation, DataType, TensorType};
 use crate::error::Result;
 
 /// What outlives a node: the session's limits and state.
@@ -12,13 +12,21 @@ pub(crate) struct Context {
     /// Iterations of all loops in this run.
     pub iterations: u64,
     pub variables: Vec<Variable>,
+    pub cancellation: Cancellation,
     /// Time and calls by operator, while a run is being profiled.
     pub profile: Option<BTreeMap<Arc<str>, (Duration, usize)>>,
 }
 
 impl Context {
     pub(crate) fn new(memory_limit: usize, loop_limit: u64) -> Self {
-        Self { budget: Budget::new(memory_limit), loop_limit, iterations: 0, variables: Vec::new(), profile: None }
+        Self {
+            budget: Budget::new(memory_limit),
+            loop_limit,
+            iterations: 0,
+            variables: Vec::new(),
+            cancellation: Cancellation::new(),
+            profile: None,
+        }
     }
 }
 

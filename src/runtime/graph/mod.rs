@@ -9,6 +9,7 @@
 //! - State is numbered variables in the session, read and written by nodes in their order.
 
 mod buffer;
+mod cancellation;
 mod context;
 mod info;
 mod io;
@@ -21,6 +22,7 @@ mod tensor;
 use std::{any::Any, fmt, sync::Arc};
 
 pub(crate) use buffer::{Budget, Buffer};
+pub use cancellation::Cancellation;
 pub(crate) use context::{Context, Variable};
 pub(crate) use info::describe_shape;
 pub use info::{FrontEndInfo, Quantization, TensorInfo};

@@ -13,7 +13,7 @@ use crate::{
     runtime::import::beside,
 };
 
-type Bytes = Box<dyn AsRef<[u8]>>;
+type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
 type Open = dyn Fn(&str) -> io::Result<Bytes> + Send + Sync;
 
 #[derive(Clone)]
@@ -37,7 +37,7 @@ impl Folder {
         Ok(Self { files: Files::Beside(path::absolute(path)?), name })
     }
 
-    pub(crate) fn opened<B: AsRef<[u8]> + 'static>(
+    pub(crate) fn opened<B: AsRef<[u8]> + Send + Sync + 'static>(
         name: &str,
         open: impl Fn(&str) -> io::Result<B> + Send + Sync + 'static,
     ) -> Self {

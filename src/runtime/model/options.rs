@@ -8,13 +8,14 @@ use std::{
 
 use super::{Folder, FrontEnd, Inspection, Model, front_end, load::Loading};
 use crate::{
-    error::{Error, Result, invalid},
+    error::{Error, Result, ensure, invalid},
     limits,
     runtime::import::{self, Fed, Source},
 };
 
 /// The largest file that protocol buffers and FlatBuffers can hold.
 const MAX_FILE_BYTES: usize = i32::MAX as usize;
+const MAX_THREADS: usize = 64;
 
 /// Which tensors to feed and fetch, and the limits of each run.
 ///
@@ -32,11 +33,21 @@ pub struct ModelOptions {
     pub(super) fuse: bool,
     pub(super) memory_limit: usize,
     pub(super) loop_limit: u64,
+    pub(super) threads: usize,
+    pub(super) keep_mapped: bool,
 }
 
 impl Default for ModelOptions {
     fn default() -> Self {
-        Self { inputs: Vec::new(), outputs: Vec::new(), fuse: true, memory_limit: 1 << 30, loop_limit: 1_000_000 }
+        Self {
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            fuse: true,
+            memory_limit: 1 << 30,
+            loop_limit: 1_000_000,
+            threads: 1,
+            keep_mapped: false,
+        }
     }
 }
 
@@ -78,6 +89,24 @@ impl ModelOptions {
         Self { loop_limit: iterations, ..self }
     }
 
+    /// How many threads each session computes on, the caller's included: from 1, the default, to 64.
+    ///
+    /// The results have the same bits with any number.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Whether the model may go on reading its large weights where they lie: in a mapping of its file, or in the bytes
+    /// that [`ModelOptions::load_from`] is given. It then loads faster, and takes memory only for what it reads.
+    ///
+    /// The file must not be written to or cut short while the model or one of its sessions lives. Deleting it, or
+    /// renaming another over it, is safe. [`ModelOptions::load_bytes`] always copies.
+    #[must_use]
+    pub fn keep_mapped(self, keep_mapped: bool) -> Self {
+        Self { keep_mapped, ..self }
+    }
+
     /// Loads a model file. If anything between the inputs and the outputs is unsupported, one error lists all of it.
     pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Model> {
         let path = path.as_ref();
@@ -92,7 +121,7 @@ impl ModelOptions {
     /// As [`ModelOptions::load_file`], from files that an app keeps elsewhere, such as in its assets.
     ///
     /// `open` gives the contents of the file of a name. It is kept: a job asks it for the files that its settings name.
-    pub fn load_from<B: AsRef<[u8]> + 'static>(
+    pub fn load_from<B: AsRef<[u8]> + Send + Sync + 'static>(
         &self,
         name: &str,
         open: impl Fn(&str) -> io::Result<B> + Send + Sync + 'static,
@@ -117,6 +146,8 @@ impl ModelOptions {
     }
 
     fn source<'a>(&'a self, bytes: &'a [u8], path: Option<&'a Path>) -> Result<Source<'a>> {
+        ensure!(self.threads > 0, "the number of threads must be at least 1");
+        limits::check("the number of threads", self.threads, MAX_THREADS)?;
         limits::check("the model's size in bytes", bytes.len(), MAX_FILE_BYTES)?;
         Ok(Source { bytes, path, fed: Fed(&self.inputs) })
     }

@@ -4,10 +4,10 @@ use std::{fmt, time::Duration};
 
 use super::{Model, TensorView};
 use crate::{
-    error::{Error, Result, ensure, invalid},
+    error::{Error, ErrorKind, Result, ensure, invalid},
     runtime::{
         executor::Frame,
-        graph::{Context, DataType, Element, Tensor, Variable, describe_shape, elements_mut, volume},
+        graph::{Cancellation, Context, DataType, Element, Tensor, Variable, describe_shape, elements_mut, volume},
     },
 };
 
@@ -25,6 +25,8 @@ pub struct Session {
     done: bool,
     /// Outputs on their way back to inputs.
     staged: Vec<Variable>,
+    /// The variables as they were before the present run, if it can be cancelled.
+    saved: Option<Vec<Variable>>,
 }
 
 /// One line of [`Session::profile`].
@@ -54,7 +56,7 @@ impl Session {
     pub(super) fn new(model: Model) -> Self {
         let frame = Frame::new(model.0.graph.clone(), 0);
         let context = Context::new(model.0.options.memory_limit, model.0.options.loop_limit);
-        Self { model, frame, context, fresh: true, done: false, staged: Vec::new() }
+        Self { model, frame, context, fresh: true, done: false, staged: Vec::new(), saved: None }
     }
 
     /// The model that this runs.
@@ -85,8 +87,34 @@ impl Session {
             restore(&mut self.context, &model.variables)?;
         }
         (self.fresh, self.done, self.context.iterations) = (false, false, 0);
-        self.frame.run(&mut self.context).map_err(|error| self.with_odd_shapes(error))?;
-        self.done = true;
+        self.context.cancellation.check()?;
+        self.save_variables()?;
+        match self.frame.run(&mut self.context) {
+            Ok(()) => self.done = true,
+            Err(error) if error.kind() == ErrorKind::Cancelled => {
+                self.saved.iter_mut().for_each(|saved| std::mem::swap(saved, &mut self.context.variables));
+                return Err(Cancellation::error());
+            }
+            Err(error) => return Err(self.with_odd_shapes(error)),
+        }
+        Ok(())
+    }
+
+    /// Lets another thread stop this session's runs. A cancelled run leaves the inputs and the state as it found them.
+    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.context.cancellation = cancellation;
+        self.saved.get_or_insert_default();
+    }
+
+    fn save_variables(&mut self) -> Result<()> {
+        let Some(saved) = &mut self.saved else { return Ok(()) };
+        saved.resize_with(self.context.variables.len(), Variable::default);
+        for (copy, variable) in saved.iter_mut().zip(&self.context.variables) {
+            match variable.is_set() {
+                true => copy.set(&variable.ty, variable.bytes(), &self.context.budget)?,
+                false => *copy = Variable::default(),
+            }
+        }
         Ok(())
     }
 

@@ -53,6 +53,7 @@ impl Running {
         let mut go_on = is_true(&inputs.slot(0).ty, inputs.bytes(0))?;
         while go_on {
             let context = &mut *outputs.context;
+            context.cancellation.check()?;
             context.iterations += 1;
             if context.iterations > context.loop_limit {
                 let limit = context.loop_limit;

@@ -7,11 +7,15 @@ mod isa;
 pub(crate) mod math;
 mod prefetch;
 mod storage;
+#[cfg(feature = "executor")]
+mod widen;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use isa::{Isa, MAX_LANES, Vector, opaque};
 pub(crate) use prefetch::prefetch_piece;
 pub(crate) use storage::{Aligned, load, load_partial, store, store_partial};
+#[cfg(feature = "executor")]
+pub(crate) use widen::Widen;
 
 /// What every CPU of the target can run.
 #[cfg(target_arch = "x86_64")]

@@ -4,6 +4,10 @@
 use crate::protobuf::{nested, number};
 
 pub const FLOAT: i64 = 1;
+pub const UINT8: i64 = 2;
+pub const INT8: i64 = 3;
+pub const HALF: i64 = 10;
+pub const INT4: i64 = 22;
 pub const INT64: i64 = 7;
 
 pub fn int(name: &str, value: i64) -> Vec<u8> {
@@ -30,7 +34,7 @@ impl Writer {
         name.map_or_else(|| format!("extra{}", self.unnamed), String::from)
     }
 
-    fn tensor(&mut self, name: Option<&str>, dtype: i64, shape: &[i64], bytes: Vec<u8>) -> String {
+    pub fn tensor(&mut self, name: Option<&str>, dtype: i64, shape: &[i64], bytes: Vec<u8>) -> String {
         let (name, sizes) = (self.named(name), shape.iter().flat_map(|&size| number(1, size)).collect());
         self.graph.extend(nested(5, [sizes, number(2, dtype), nested(8, &name), nested(9, bytes)].concat()));
         name

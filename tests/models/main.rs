@@ -16,6 +16,7 @@ mod random_nodes;
 mod recorded;
 mod sessions;
 mod sizes;
+mod weights;
 
 use std::{
     fmt::Debug,

@@ -1,12 +1,10 @@
 //! Preparing one node, and computing it outside a run.
 
-use std::sync::Arc;
-
 use crate::{
     error::{Result, ensure},
     runtime::graph::{
-        Buffer, Context, Graph, Inputs, Node, Outputs, Place, Prepared, Role, Slot, Tensor, TensorType, ValueId,
-        Variable, Work,
+        Buffer, Context, Graph, Inputs, Keeping, Node, Outputs, Place, Prepared, Role, Slot, Tensor, TensorType,
+        ValueId, Variable, Work,
     },
 };
 
@@ -16,10 +14,32 @@ pub(crate) fn slots_of(graph: &Graph) -> Vec<Slot> {
 }
 
 pub(crate) fn prepare(node: &Node, inputs: &Inputs) -> Result<Prepared> {
+    // Only an operator that computes may pack its weights as it prepares.
+    let computes = node.op.role() >= Role::Computes;
+    if computes {
+        decode_inputs(node, inputs)?;
+    }
     let prepared = node.op.prepare(inputs)?;
+    let shares_input = matches!(&prepared.work, Work::View(offsets) if offsets.iter().all(|&offset| offset == 0));
+    if !(computes || shares_input || matches!(prepared.work, Work::Known(_))) {
+        decode_inputs(node, inputs)?;
+    }
     let (named, given) = (node.outputs.len(), prepared.outputs.len());
     ensure!(named <= given || matches!(prepared.work, Work::Resize(_)), "it has {given} outputs, not {named}");
     Ok(prepared)
+}
+
+/// Decodes the encoded weights that the node reads as plain bytes.
+fn decode_inputs(node: &Node, inputs: &Inputs) -> Result<()> {
+    for index in (0..inputs.len()).filter(|_| !inputs.types_only) {
+        if matches!(&inputs.slot(index).place, Place::Fixed(data) if data.plain().is_none())
+            && let Some(weights) = inputs.fixed(index)
+            && matches!(node.op.keeping(index, &weights), Keeping::Plain)
+        {
+            weights.data.decode()?;
+        }
+    }
+    Ok(())
 }
 
 fn all_fixed(inputs: &Inputs) -> bool {
@@ -60,7 +80,7 @@ pub(super) fn compute(node: &Node, inputs: &Inputs, prepared: Prepared, context:
     if let Some(mut kernel) = super::step::kernel_of(work, &types) {
         kernel(inputs, &mut Outputs { tensors: &mut tensors, scratch: scratch.bytes_mut(), context })?;
     }
-    Ok(tensors.into_iter().map(|Variable { ty, buffer, .. }| Tensor { ty, data: Arc::new(buffer) }).collect())
+    Ok(tensors.into_iter().map(|Variable { ty, buffer, .. }| Tensor::from_buffer(ty, buffer)).collect())
 }
 
 /// The outputs of a node, given a tensor for each of its inputs.

@@ -5,7 +5,10 @@
 //! in earlier tables.
 
 use super::layout::{Digit, Layout};
-use crate::runtime::{graph::Tensor, ops::binary::Binary};
+use crate::runtime::{
+    graph::{DataType, Tensor, elements},
+    ops::{binary::Binary, weights::Matrix},
+};
 
 /// An address is a position times this, plus a column.
 pub(super) const ROW: i64 = 1 << 24;
@@ -68,7 +71,7 @@ pub(super) struct Weights {
 
 impl Weights {
     pub(super) fn new(values: Tensor, inputs: usize, transposed: bool) -> Option<Self> {
-        let count = values.values::<f32>()?.len();
+        let count = (values.ty.dtype == DataType::F32).then(|| values.ty.len())?;
         let outputs = count.checked_div(inputs).filter(|&outputs| outputs > 0 && outputs * inputs == count)?;
         Some(Self { values, inputs, outputs, transposed })
     }
@@ -76,8 +79,11 @@ impl Weights {
     /// The weights of one output, from input `first` on.
     pub(super) fn filter(&self, output: usize, first: usize) -> impl Iterator<Item = f32> {
         let (down, across) = if self.transposed { (1, self.inputs) } else { (self.outputs, 1) };
-        let values = self.values.values::<f32>().unwrap_or_default();
-        values[output * across..].iter().step_by(down).take(self.inputs).skip(first).copied()
+        // Loading looks at a few weights of every layer, which must not decode them all.
+        let stored = self.values.encoded::<Matrix>();
+        let plain = if stored.is_some() { &[][..] } else { elements(self.values.bytes()) };
+        let weight = move |index: usize| stored.map_or_else(|| plain[index], |matrix| matrix.float(index));
+        (first..self.inputs).map(move |input| weight(output * across + input * down))
     }
 }
 

@@ -22,6 +22,13 @@ impl Buffer {
         Self::aligned(vec![0; len + LINE])
     }
 
+    /// For a size that a file or a caller decides.
+    pub(crate) fn try_zeros(len: usize) -> Result<Self> {
+        // Fresh pages are zero already, so a large buffer takes memory only as it is written.
+        let storage = bytemuck::allocation::try_zeroed_vec(len.saturating_add(LINE));
+        storage.map(Self::aligned).map_err(|()| over_limit!("no memory is left for {len} bytes"))
+    }
+
     fn aligned(mut storage: Vec<u8>) -> Self {
         let start = storage.as_ptr().addr().wrapping_neg() % LINE;
         storage.truncate(storage.len() - LINE + start);
@@ -41,6 +48,12 @@ impl Buffer {
     #[inline]
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.storage[self.start..]
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
     }
 }
 
@@ -99,11 +112,7 @@ impl Budget {
     #[cold]
     fn replace(&self, buffer: &mut Buffer, len: usize) -> Result<()> {
         self.afford(len - buffer.len())?;
-        let mut storage = Vec::new();
-        storage.try_reserve_exact(len + LINE).map_err(|_| over_limit!("no memory is left for {len} bytes"))?;
-        *buffer = Buffer::default();
-        storage.resize(len + LINE, 0);
-        *buffer = Buffer::aligned(storage);
+        *buffer = Buffer::try_zeros(len)?;
         self.held.fetch_add(len, Relaxed);
         buffer.charged_to = Some(self.clone());
         Ok(())

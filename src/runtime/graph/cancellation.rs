@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+    atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use crate::error::{Error, ErrorKind, Result};
@@ -24,7 +24,10 @@ use crate::error::{Error, ErrorKind, Result};
 /// # }
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<AtomicBool>);
+pub struct Cancellation(
+    /// How often it has been switched, so it is odd while cancelled.
+    Arc<AtomicUsize>,
+);
 
 impl Cancellation {
     /// One that is not cancelled.
@@ -34,24 +37,34 @@ impl Cancellation {
 
     /// Makes the work under way, and all later work, fail with [`ErrorKind::Cancelled`] until [`Cancellation::reset`].
     pub fn cancel(&self) {
-        self.0.store(true, Relaxed);
+        self.0.fetch_or(1, Relaxed);
     }
 
     /// Whether it has been cancelled, and not reset since.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Relaxed)
+        self.count() % 2 == 1
     }
 
     /// Lets work run again.
     pub fn reset(&self) {
-        self.0.store(false, Relaxed);
+        _ = self.0.fetch_update(Relaxed, Relaxed, |count| (count % 2 == 1).then(|| count.wrapping_add(1)));
     }
 
     /// An error if it is cancelled.
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_cancelled() { Err(Self::error()) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+
+    /// An error if it has been cancelled at any time since it gave this count. A reset does not undo skipped work.
+    pub(crate) fn check_since(&self, count: usize) -> Result<()> {
+        if count % 2 == 1 || self.count() != count { Err(Self::error()) } else { Ok(()) }
     }
 
     #[cold]

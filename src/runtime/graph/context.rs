@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use super::{Budget, Buffer, Cancellation, DataType, TensorType};
+use super::{Budget, Buffer, Cancellation, DataType, TensorType, Workers};
 use crate::error::Result;
 
 /// What outlives a node: the session's limits and state.
@@ -13,6 +13,7 @@ pub(crate) struct Context {
     pub iterations: u64,
     pub variables: Vec<Variable>,
     pub cancellation: Cancellation,
+    pub workers: Workers,
     /// Time and calls by operator, while a run is being profiled.
     pub profile: Option<BTreeMap<Arc<str>, (Duration, usize)>>,
 }
@@ -25,6 +26,7 @@ impl Context {
             iterations: 0,
             variables: Vec::new(),
             cancellation: Cancellation::new(),
+            workers: Workers::new(1),
             profile: None,
         }
     }

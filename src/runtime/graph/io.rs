@@ -179,7 +179,9 @@ impl<'a> Inputs<'a> {
 
     /// The same for `count` floats that hold an input in another order. The model's own weights are exempt.
     pub(crate) fn afford_packing(&self, index: usize, count: usize) -> Result<()> {
-        let weights = self.fixed(index).filter(|tensor| !self.budget.is_some_and(|budget| budget.holds(&tensor.data)));
+        let is_computed =
+            |tensor: &Tensor| self.budget.zip(tensor.data.plain()).is_some_and(|(budget, it)| budget.holds(it));
+        let weights = self.fixed(index).filter(|tensor| !is_computed(tensor));
         self.afford::<f32>(count.saturating_sub(weights.map_or(0, |tensor| tensor.ty.len().saturating_mul(2))))
     }
 }

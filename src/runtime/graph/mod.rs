@@ -5,12 +5,15 @@
 //! - Convolutions and pooling are channels-last. A channels-first format wraps them in transposes, which the
 //!   rewriter cancels.
 //! - A quantised tensor is plain integers. The operators that compute on it hold its scales.
+//! - A large constant may be encoded: it has its plain type, but lies as its file or its kernel has it.
 //! - A subgraph is a whole graph that takes all it needs as inputs.
 //! - State is numbered variables in the session, read and written by nodes in their order.
 
 mod buffer;
 mod cancellation;
 mod context;
+mod crew;
+mod data;
 mod info;
 mod io;
 pub(crate) mod numbers;
@@ -18,12 +21,14 @@ mod operator;
 mod slot;
 mod subgraph;
 mod tensor;
+mod workers;
 
 use std::{any::Any, fmt, sync::Arc};
 
 pub(crate) use buffer::{Budget, Buffer};
 pub use cancellation::Cancellation;
 pub(crate) use context::{Context, Variable};
+pub(crate) use data::{Data, Encoded, Keeping};
 pub(crate) use info::describe_shape;
 pub use info::{FrontEndInfo, Quantization, TensorInfo};
 pub(crate) use io::{Inputs, LIKELY_COUNT, Outputs};
@@ -32,6 +37,7 @@ pub(crate) use slot::{Place, Slot};
 pub(crate) use subgraph::Closure;
 pub use tensor::{DataType, Element};
 pub(crate) use tensor::{MAX_RANK, Tensor, TensorType, elements, elements_mut, resolve_axis, to_size, volume};
+pub(crate) use workers::{Disjoint, PIECE, Workers, piece};
 
 use crate::error::{Result, over_limit};
 

@@ -3,10 +3,10 @@
 //! [`Operator::prepare`] runs once for each set of input shapes. It checks everything and may allocate. The kernel
 //! then runs many times, and does not allocate.
 
-use std::any::Any;
+use std::{any::Any, sync::Arc};
 
-use super::{Graph, Inputs, Outputs, Tensor, TensorType};
-use crate::error::Result;
+use super::{Encoded, Graph, Inputs, Keeping, Outputs, Tensor, TensorType};
+use crate::error::{Result, unsupported};
 
 pub(crate) trait Operator: Any + Send + Sync {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared>;
@@ -17,6 +17,16 @@ pub(crate) trait Operator: Any + Send + Sync {
 
     fn subgraphs(&self) -> Vec<&Graph> {
         Vec::new()
+    }
+
+    /// How it wants these constant weights for an input. Unless that is plain, it takes them in any form.
+    fn keeping(&self, _input: usize, _weights: &Tensor) -> Keeping {
+        Keeping::Plain
+    }
+
+    /// The form of [`Keeping::Packed`].
+    fn pack(&self, _weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        Err(unsupported!("it packs no weights"))
     }
 
     /// The size of the weights that it holds itself, and does not take as inputs.

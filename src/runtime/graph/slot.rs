@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Buffer, Tensor, TensorType};
+use super::{Buffer, Data, Tensor, TensorType};
 
 /// A value of a graph that is being run.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub(crate) enum Place {
     /// The type is known, but the elements are not computed.
     Nowhere,
     /// The same in every run with these input shapes.
-    Fixed(Arc<Buffer>),
+    Fixed(Arc<Data>),
     Pool {
         buffer: usize,
         offset: usize,

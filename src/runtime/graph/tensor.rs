@@ -5,14 +5,14 @@ use std::{fmt, sync::Arc};
 use bytemuck::Pod;
 use num_complex::Complex32;
 
-use super::Buffer;
+use super::{Buffer, Data};
 use crate::error::{Result, ensure, invalid, over_limit};
 
 pub(crate) const MAX_RANK: usize = 12;
 /// Under this, no offset into a tensor overflows on a 32-bit CPU.
 const MAX_TENSOR_BYTES: usize = i32::MAX as usize;
 
-/// The type of a tensor's elements. Half-precision tensors are widened to `F32` when a model loads.
+/// The type of a tensor's elements. Half-precision tensors are fed, computed and fetched as `F32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DataType {
@@ -217,7 +217,7 @@ impl fmt::Display for TensorType {
 #[derive(Clone, Debug)]
 pub(crate) struct Tensor {
     pub ty: TensorType,
-    pub data: Arc<Buffer>,
+    pub data: Arc<Data>,
 }
 
 impl Tensor {
@@ -225,16 +225,23 @@ impl Tensor {
     pub(crate) fn from_bytes(dtype: DataType, shape: &[usize], bytes: &[u8]) -> Result<Self> {
         let ty = TensorType::new(dtype, shape)?;
         ensure!(bytes.len() == ty.byte_len(), "a tensor of {ty} takes {} bytes, not {}", ty.byte_len(), bytes.len());
-        Ok(Self::holding(ty, bytes))
+        Ok(Self::copied(ty, bytes, Buffer::try_zeros(bytes.len())?))
+    }
+
+    pub(crate) fn from_buffer(ty: TensorType, buffer: Buffer) -> Self {
+        Self { ty, data: Arc::new(buffer.into()) }
     }
 
     fn holding(ty: TensorType, bytes: &[u8]) -> Self {
-        let mut data = Buffer::zeros(bytes.len());
+        Self::copied(ty, bytes, Buffer::zeros(bytes.len()))
+    }
+
+    fn copied(ty: TensorType, bytes: &[u8], mut data: Buffer) -> Self {
         data.bytes_mut().copy_from_slice(bytes);
         if ty.dtype == DataType::Bool {
             data.bytes_mut().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
         }
-        Self { ty, data: Arc::new(data) }
+        Self::from_buffer(ty, data)
     }
 
     pub(crate) fn new<T: Element>(shape: &[usize], values: &[T]) -> Result<Self> {
@@ -260,7 +267,7 @@ impl Tensor {
 
     /// The elements, if they are of this type.
     pub(crate) fn values<T: Element + Pod>(&self) -> Option<&[T]> {
-        (self.ty.dtype == T::DATA_TYPE).then(|| elements(self.bytes()))
+        (self.ty.dtype == T::DATA_TYPE && self.data.decode().is_ok()).then(|| elements(self.bytes()))
     }
 
     /// The elements of any integer type.
@@ -269,8 +276,10 @@ impl Tensor {
     }
 }
 
+/// Encoded weights equal only themselves: comparing them would decode them.
 impl PartialEq for Tensor {
     fn eq(&self, other: &Self) -> bool {
-        self.ty == other.ty && (Arc::ptr_eq(&self.data, &other.data) || self.bytes() == other.bytes())
+        let same_bytes = || !self.is_encoded() && !other.is_encoded() && self.bytes() == other.bytes();
+        self.ty == other.ty && (Arc::ptr_eq(&self.data, &other.data) || same_bytes())
     }
 }

@@ -1,6 +1,7 @@
 //! Model files to the intermediate form. Each format only translates.
 
 pub(crate) mod beside;
+mod contents;
 #[cfg(all(test, feature = "graphdef", feature = "tflite", feature = "onnx"))]
 mod docs;
 mod emit;
@@ -15,11 +16,9 @@ mod protobuf;
 mod table;
 #[cfg(feature = "tflite")]
 mod tflite;
-#[cfg(any(feature = "tflite", feature = "onnx"))]
 mod widen;
 
-use std::path::Path;
-
+pub(crate) use contents::{Contents, MAX_FILE_BYTES};
 #[cfg(test)]
 use table::listing;
 #[allow(unused_imports, reason = "each format uses some of them")]
@@ -30,12 +29,17 @@ use crate::{
     runtime::graph::{DataType, Graph, Quantization, Tensor, ValueId},
 };
 
+/// Gives the contents of the file of a name.
+pub(crate) type Opener<'a> = &'a dyn Fn(&str) -> Result<Contents>;
+
 /// A model file.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub bytes: &'a [u8],
-    /// Where it was read from, for weights that lie beside it.
-    pub path: Option<&'a Path>,
+    /// What `bytes` lie in, unless they are borrowed.
+    pub contents: &'a Contents,
+    /// Opens a file of weights beside the model, if it came from a folder.
+    pub open: Option<Opener<'a>>,
     pub fed: Fed<'a>,
 }
 

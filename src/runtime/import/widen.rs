@@ -6,7 +6,7 @@ use crate::{
     error::{Result, ensure},
     runtime::{
         graph::{DataType, Graph, Tensor, ValueId, volume},
-        ops::unary::Unary,
+        ops::{unary::Unary, weights::Format},
     },
 };
 
@@ -32,6 +32,16 @@ impl Stored {
         }
     }
 
+    /// How kernels can read such weights where they lie.
+    pub(super) fn format(self) -> Option<Format> {
+        match self {
+            Self::Plain(dtype) => Format::of(dtype),
+            Self::Half => Some(Format::Half),
+            Self::Brain => Some(Format::Brain),
+            Self::Nibbles { signed } => Some(Format::Nibbles { signed }),
+        }
+    }
+
     /// How many bytes a tensor of this shape takes in the file.
     pub(super) fn byte_len(self, shape: &[usize]) -> usize {
         match self {
@@ -50,6 +60,7 @@ impl Stored {
         }
     }
 
+    /// A plain tensor, widened.
     pub(super) fn tensor(self, shape: &[usize], bytes: &[u8]) -> Result<Tensor> {
         let needed = self.byte_len(shape);
         ensure!(bytes.len() == needed, "a tensor of shape {shape:?} takes {needed} bytes, not {}", bytes.len());

@@ -6,15 +6,23 @@ use std::{
     sync::Arc,
 };
 
-use super::{Model, ModelOptions};
+use super::{Model, ModelOptions, load::Loading};
 use crate::{
     error::{Result, invalid},
     json, limits,
-    runtime::import::beside,
+    runtime::import::{Contents, beside},
 };
 
 type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
 type Open = dyn Fn(&str) -> io::Result<Bytes> + Send + Sync;
+
+struct Opened(Bytes);
+
+impl AsRef<[u8]> for Opened {
+    fn as_ref(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
+}
 
 #[derive(Clone)]
 enum Files {
@@ -77,11 +85,24 @@ impl Folder {
                 // By its own name: weights in another file lie beside the link, not beside its target.
                 options.load_file(model.with_file_name(name))
             }
-            Files::Opened(open) => {
-                let bytes = beside::check_name(name).and_then(|()| Ok(open(name)?));
+            Files::Opened(_) => {
                 let folder = Self { files: self.files.clone(), name: name.into() };
-                let model = bytes.and_then(|bytes| options.parse((*bytes).as_ref(), None)?.into_model(Some(folder)));
-                model.map_err(|error| error.within(name))
+                let neighbour = |other: &str| Path::new(name).with_file_name(other).to_string_lossy().into_owned();
+                let open = |other: &str| self.contents(&neighbour(other), options.keep_mapped);
+                let loading = self.contents(name, options.keep_mapped).and_then(|contents| {
+                    Loading::new(options.source(contents.bytes(), &contents, Some(&open))?, options)
+                });
+                loading.and_then(|loading| loading.into_model(Some(folder))).map_err(|error| error.within(name))
+            }
+        }
+    }
+
+    pub(super) fn contents(&self, name: &str, lasting: bool) -> Result<Contents> {
+        match &self.files {
+            Files::Beside(model) => Contents::of_file(&locate_file(model, name)?, lasting),
+            Files::Opened(open) => {
+                beside::check_name(name)?;
+                Ok(Contents::of_owner(Opened(open(name)?), lasting))
             }
         }
     }

@@ -109,7 +109,7 @@ impl Loading {
             InputRules { needed: uses[id.index()] > 0, declared, wav }
         };
         let rules = graph.inputs.iter().zip(&inputs).zip(declared).map(rules).collect();
-        let graph = Arc::new(graph);
+        let graph = Arc::new(rewrite::settle_weights(graph)?);
         let loaded = Loaded {
             input_names: Names::new("input", inputs.iter().map(|input| &*input.name)),
             output_names: Names::new("output", outputs.iter().map(|output| &*output.name)),
@@ -156,8 +156,8 @@ impl Census {
                 self.weight_bytes += node.op.weight_bytes();
             }
             let constants = node.inputs.iter().filter_map(|&id| owner.tensor(id));
-            let unseen = constants.filter(|tensor| buffers.insert(Arc::as_ptr(&tensor.data)));
-            self.weight_bytes += unseen.map(|tensor| tensor.bytes().len()).sum::<usize>();
+            let unseen = constants.filter(|tensor| buffers.insert(tensor.data.stored().as_ptr()));
+            self.weight_bytes += unseen.map(|tensor| tensor.stored_len()).sum::<usize>();
         });
     }
 }

@@ -1,20 +1,14 @@
 //! How a model is loaded.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::{io, path::Path};
 
 use super::{Folder, FrontEnd, Inspection, Model, front_end, load::Loading};
 use crate::{
-    error::{Error, Result, ensure, invalid},
+    error::{Result, ensure, invalid, missing_feature},
     limits,
-    runtime::import::{self, Fed, Source},
+    runtime::import::{self, Contents, Fed, MAX_FILE_BYTES, Opener, Source},
 };
 
-/// The largest file that protocol buffers and FlatBuffers can hold.
-const MAX_FILE_BYTES: usize = i32::MAX as usize;
 const MAX_THREADS: usize = 64;
 
 /// Which tensors to feed and fetch, and the limits of each run.
@@ -91,7 +85,7 @@ impl ModelOptions {
 
     /// How many threads each session computes on, the caller's included: from 1, the default, to 64.
     ///
-    /// The results have the same bits with any number.
+    /// The results have the same bits with any number. More than 1 needs the cargo feature `threads`.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
@@ -109,13 +103,12 @@ impl ModelOptions {
 
     /// Loads a model file. If anything between the inputs and the outputs is unsupported, one error lists all of it.
     pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Model> {
-        let path = path.as_ref();
-        self.read(path, &|loading| loading.into_model(Some(Folder::of_file(path)?)))
+        self.read(path.as_ref(), &|source, folder| Loading::new(source, self)?.into_model(Some(folder.clone())))
     }
 
     /// As [`ModelOptions::load_file`], from the file's contents.
     pub fn load_bytes(&self, bytes: &[u8]) -> Result<Model> {
-        self.parse(bytes, None)?.into_model(None)
+        self.parse(bytes)?.into_model(None)
     }
 
     /// As [`ModelOptions::load_file`], from files that an app keeps elsewhere, such as in its assets.
@@ -131,47 +124,53 @@ impl ModelOptions {
 
     /// Describes a model file. Unsupported operators are part of the description, not an error.
     pub fn inspect_file(&self, path: impl AsRef<Path>) -> Result<Inspection> {
-        self.read(path.as_ref(), &|loading| Ok(loading.inspection))
+        self.read(path.as_ref(), &|source, _| Ok(Loading::new(source, self)?.inspection))
     }
 
     /// As [`ModelOptions::inspect_file`], from the file's contents.
     pub fn inspect_bytes(&self, bytes: &[u8]) -> Result<Inspection> {
-        Ok(self.parse(bytes, None)?.inspection)
+        Ok(self.parse(bytes)?.inspection)
     }
 
     /// What `accept` makes of the longest front end of a model file that it takes.
     pub(crate) fn front_end<T>(&self, path: &Path, accept: &dyn Fn(FrontEnd) -> Result<T>) -> Result<T> {
-        let found = read_file(path).and_then(|bytes| front_end::find(self.source(&bytes, Some(path))?, self, accept));
-        found.map_err(|error| error.within(path.display()))
+        self.read(path, &|source, _| front_end::find(source, self, accept))
     }
 
-    fn source<'a>(&'a self, bytes: &'a [u8], path: Option<&'a Path>) -> Result<Source<'a>> {
+    pub(super) fn source<'a>(
+        &'a self,
+        bytes: &'a [u8],
+        contents: &'a Contents,
+        open: Option<Opener<'a>>,
+    ) -> Result<Source<'a>> {
         ensure!(self.threads > 0, "the number of threads must be at least 1");
         limits::check("the number of threads", self.threads, MAX_THREADS)?;
+        if self.threads > 1 && !cfg!(feature = "threads") {
+            return Err(missing_feature("threads"));
+        }
         limits::check("the model's size in bytes", bytes.len(), MAX_FILE_BYTES)?;
-        Ok(Source { bytes, path, fed: Fed(&self.inputs) })
+        Ok(Source { bytes, contents, open, fed: Fed(&self.inputs) })
     }
 
-    pub(super) fn parse(&self, bytes: &[u8], path: Option<&Path>) -> Result<Loading> {
-        Loading::new(self.source(bytes, path)?, self)
+    fn parse(&self, bytes: &[u8]) -> Result<Loading> {
+        Loading::new(self.source(bytes, &Contents::default(), None)?, self)
     }
 
-    fn read<T>(&self, path: &Path, finish: &dyn Fn(Loading) -> Result<T>) -> Result<T> {
-        let loading = read_file(path).and_then(|bytes| self.parse(&bytes, Some(path)));
-        loading.and_then(finish).map_err(|error| error.within(path.display()))
+    fn read<T>(&self, path: &Path, finish: &dyn Fn(Source, &Folder) -> Result<T>) -> Result<T> {
+        let read = || {
+            refuse_folder(path)?;
+            let (contents, folder) = (Contents::of_file(path, self.keep_mapped)?, Folder::of_file(path)?);
+            let open = |name: &str| folder.contents(name, self.keep_mapped);
+            finish(self.source(contents.bytes(), &contents, Some(&open))?, &folder)
+        };
+        read().map_err(|error| error.within(path.display()))
     }
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>> {
-    if path.is_dir() {
-        let saved = ["saved_model.pb", "saved_model.pbtxt"].iter().any(|name| path.join(name).exists());
-        return Err(if saved { import::saved_model() } else { invalid!("this is a folder, not a model file") });
+fn refuse_folder(path: &Path) -> Result<()> {
+    if !path.is_dir() {
+        return Ok(());
     }
-    let file = File::open(path)?;
-    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    limits::check("the model's size in bytes", size, MAX_FILE_BYTES)?;
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size).map_err(|error| Error::from(io::Error::from(error)))?;
-    file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let saved = ["saved_model.pb", "saved_model.pbtxt"].iter().any(|name| path.join(name).exists());
+    Err(if saved { import::saved_model() } else { invalid!("this is a folder, not a model file") })
 }

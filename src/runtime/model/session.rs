@@ -7,7 +7,9 @@ use crate::{
     error::{Error, ErrorKind, Result, ensure, invalid},
     runtime::{
         executor::Frame,
-        graph::{Cancellation, Context, DataType, Element, Tensor, Variable, describe_shape, elements_mut, volume},
+        graph::{
+            Cancellation, Context, DataType, Element, Tensor, Variable, Workers, describe_shape, elements_mut, volume,
+        },
     },
 };
 
@@ -55,7 +57,8 @@ pub(super) fn restore(context: &mut Context, first: &[Option<Tensor>]) -> Result
 impl Session {
     pub(super) fn new(model: Model) -> Self {
         let frame = Frame::new(model.0.graph.clone(), 0);
-        let context = Context::new(model.0.options.memory_limit, model.0.options.loop_limit);
+        let mut context = Context::new(model.0.options.memory_limit, model.0.options.loop_limit);
+        context.workers = Workers::new(model.0.options.threads);
         Self { model, frame, context, fresh: true, done: false, staged: Vec::new(), saved: None }
     }
 

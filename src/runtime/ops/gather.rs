@@ -4,11 +4,13 @@ use super::{
     binary::Binary,
     copy::{Walk, block_of_input, copy_run, fill, strides},
     shape::moves,
+    weights::{LARGE, Matrix},
 };
 use crate::{
     error::{Result, ensure, invalid},
     runtime::graph::{
-        DataType, Inputs, Operator, Prepared, TensorType, elements, elements_mut, numbers::Wide, resolve_axis, volume,
+        DataType, Inputs, Keeping, Operator, Prepared, Role, Tensor, TensorType, elements, elements_mut, numbers::Wide,
+        resolve_axis, volume,
     },
 };
 
@@ -113,19 +115,48 @@ pub(crate) struct Gather {
     pub batch_axes: i64,
 }
 
-moves!(Gather, |self, inputs| {
-    let (input, indices) = (inputs.ty(0)?, inputs.integer(1)?);
-    let axis = if inputs.has(2) { inputs.axis(2, input.rank()) } else { resolve_axis(0, input.rank()) }?;
-    let shared =
-        resolve_axis(self.batch_axes + i64::from(self.batch_axes < 0) * indices.rank() as i64, indices.rank() + 1)?;
-    ensure!(shared <= axis && input.shape[..shared] == indices.shape[..shared], "{input} and {indices} do not match");
-    let output =
-        input.with_shape(&[&input.shape[..axis], &indices.shape[shared..], &input.shape[axis + 1..]].concat())?;
-    let (_, size, inner) = input.around(axis);
-    let positions = Positions::new(inputs, &[size], indices.len())?;
-    let layout = [volume(&input.shape[..shared]), volume(&input.shape[shared..axis]), inner];
-    gather(output, positions, layout)
-});
+impl Operator for Gather {
+    fn role(&self) -> Role {
+        Role::Moves
+    }
+
+    fn keeping(&self, input: usize, table: &Tensor) -> Keeping {
+        if input == 0 && table.ty.len() >= LARGE { Keeping::AsStored } else { Keeping::Plain }
+    }
+
+    fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
+        let (input, indices) = (inputs.ty(0)?, inputs.integer(1)?);
+        let axis = if inputs.has(2) { inputs.axis(2, input.rank()) } else { resolve_axis(0, input.rank()) }?;
+        let shared =
+            resolve_axis(self.batch_axes + i64::from(self.batch_axes < 0) * indices.rank() as i64, indices.rank() + 1)?;
+        ensure!(
+            shared <= axis && input.shape[..shared] == indices.shape[..shared],
+            "{input} and {indices} do not match"
+        );
+        let output =
+            input.with_shape(&[&input.shape[..axis], &indices.shape[shared..], &input.shape[axis + 1..]].concat())?;
+        let (_, size, inner) = input.around(axis);
+        let positions = Positions::new(inputs, &[size], indices.len())?;
+        let layout = [volume(&input.shape[..shared]), volume(&input.shape[shared..axis]), inner];
+        let Some(table) = inputs.fixed(0).filter(|table| table.is_encoded() && !inputs.types_only) else {
+            return gather(output, positions, layout);
+        };
+        if let Some(matrix) = Matrix::of(&table, size).filter(|_| layout[..2] == [1, 1]) {
+            return gather_rows(output, positions, matrix);
+        }
+        table.data.decode().and_then(|()| gather(output, positions, layout))
+    }
+}
+
+/// Reads just the rows that are asked for, where they lie.
+fn gather_rows(output: TensorType, mut positions: Positions, table: Matrix) -> Result<Prepared> {
+    let run = table.size().1 * output.dtype.size();
+    Prepared::new(output, move |inputs, outputs| {
+        let rows = outputs.bytes(0).chunks_exact_mut(run).zip(positions.get(inputs)?);
+        rows.for_each(|(to, &row)| table.read_row(row as usize, to));
+        Ok(())
+    })
+}
 
 /// Inputs: a tensor, and indices whose last axis runs over its first axes.
 #[derive(Default)]

@@ -3,21 +3,39 @@
 //! The left matrix is never copied. Each of its rows starts at an offset into the input and is made of a few runs of
 //! consecutive values, its taps, which is what a window of a convolution is.
 
+use std::{ops::Range, sync::Arc};
+
 use super::vector::{Clamp, read_clipped, splat, write_clipped};
-use crate::simd::*;
+use crate::{
+    runtime::graph::{Buffer, elements, elements_mut},
+    simd::*,
+};
 
 /// Columns that are packed together.
-const PANEL: usize = 16;
+pub(crate) const PANEL: usize = 16;
 /// Rows that go through every panel while they are in the cache.
 const ROW_BLOCK: usize = 96;
 
 /// The right matrix, in the order in which the kernels read it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Packed {
-    values: Aligned,
+    buffer: Arc<Buffer>,
+    /// Where its own values start in the buffer.
+    start: usize,
     taps: usize,
     run: usize,
     columns: usize,
+}
+
+/// A right matrix, or a block of one. Each panel has `taps * run` lines of [`PANEL`] values.
+#[derive(Clone, Copy)]
+pub(crate) struct Panels<'a> {
+    pub values: &'a [f32],
+    /// Values from one panel to the next.
+    pub stride: usize,
+    pub taps: usize,
+    pub run: usize,
+    pub columns: usize,
 }
 
 /// Where the rows of the left matrix lie in a slice.
@@ -49,16 +67,32 @@ impl<'a> Rows<'a> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn start(&self, row: usize) -> usize {
+        match self.starts {
+            Starts::Even { step, .. } => row * step,
+            Starts::Listed(starts) => starts[row] as usize,
+        }
+    }
+
+    /// Some of the rows, at least one.
+    pub(super) fn part(self, rows: Range<usize>) -> Self {
+        match self.starts {
+            Starts::Even { step, .. } => Self {
+                values: &self.values[rows.start * step..],
+                starts: Starts::Even { count: rows.len(), step },
+                ..self
+            },
+            Starts::Listed(starts) => Self { starts: Starts::Listed(&starts[rows]), ..self },
+        }
+    }
+
     /// The starts of `N` rows, each with `reach` readable values. Past the end, the last row repeats.
     #[inline(always)]
     pub(super) fn pointers<const N: usize>(&self, first: usize, reach: usize) -> [*const f32; N] {
         let mut pointers = [self.values.as_ptr(); N];
         for (index, pointer) in pointers.iter_mut().enumerate() {
-            let row = (first + index).min(self.count() - 1);
-            let start = match self.starts {
-                Starts::Even { step, .. } => row * step,
-                Starts::Listed(starts) => starts[row] as usize,
-            };
+            let start = self.start((first + index).min(self.count() - 1));
             *pointer = self.values[start..start + reach].as_ptr();
         }
         pointers
@@ -99,8 +133,7 @@ impl Packed {
         if self.is_narrow() {
             // Each run is padded to whole vectors. The last one is read from further back, so its zeros come first.
             let padded = run.next_multiple_of(MAX_LANES);
-            self.values.grow(columns * taps * padded);
-            for (index, line) in self.values.chunks_exact_mut(padded).take(columns * taps).enumerate() {
+            for (index, line) in self.room(columns * taps * padded).chunks_exact_mut(padded).enumerate() {
                 line.fill(0.0);
                 for k in 0..run {
                     let at = if k < run / MAX_LANES * MAX_LANES { k } else { k + padded - run };
@@ -109,9 +142,8 @@ impl Packed {
             }
             return;
         }
-        let panels = columns.div_ceil(PANEL);
-        self.values.grow(panels * depth * PANEL);
-        for (panel, values) in self.values.chunks_exact_mut((depth * PANEL).max(1)).take(panels).enumerate() {
+        let values = self.room(columns.next_multiple_of(PANEL) * depth);
+        for (panel, values) in values.chunks_exact_mut((depth * PANEL).max(1)).enumerate() {
             for (k, line) in values.chunks_exact_mut(PANEL).enumerate() {
                 for (column, slot) in (panel * PANEL..).zip(line) {
                     *slot = if column < columns { weight(k, column) } else { 0.0 };
@@ -120,23 +152,66 @@ impl Packed {
         }
     }
 
-    /// With so few columns, the vectors run along the rows instead.
-    fn is_narrow(&self) -> bool {
+    fn room(&mut self, len: usize) -> &mut [f32] {
+        let bytes = len * size_of::<f32>();
+        if Arc::get_mut(&mut self.buffer).is_none_or(|buffer| buffer.len() < bytes) {
+            self.buffer = Arc::new(Buffer::zeros(bytes));
+        }
+        self.start = 0;
+        Arc::get_mut(&mut self.buffer).map_or(&mut [], |buffer| elements_mut(&mut buffer.bytes_mut()[..bytes]))
+    }
+
+    /// From whole panels, of a matrix that is not narrow.
+    pub(super) fn from_panels(buffer: Buffer, depth: usize, columns: usize) -> Self {
+        Self { buffer: Arc::new(buffer), start: 0, taps: 1, run: depth, columns }
+    }
+
+    /// Some of the columns in the same memory, for rows that are cut otherwise, if the layout allows that.
+    pub(super) fn part(&self, taps: usize, run: usize, columns: Range<usize>) -> Option<Self> {
+        let start = self.start + columns.start * self.depth();
+        let part = Self { buffer: self.buffer.clone(), start, taps, run, columns: columns.len() };
+        let fits = part.depth() == self.depth() && columns.start.is_multiple_of(PANEL) && columns.end <= self.columns;
+        (fits && !self.is_narrow() && !part.is_narrow()).then_some(part)
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.taps * self.run
+    }
+
+    pub(super) fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline]
+    pub(super) fn panels(&self) -> Panels<'_> {
+        let Self { ref buffer, start, taps, run, columns } = *self;
+        Panels { values: &elements(buffer.bytes())[start..], stride: taps * run * PANEL, taps, run, columns }
+    }
+
+    /// With so few columns, the vectors run along the rows instead, and there are no panels.
+    pub(super) fn is_narrow(&self) -> bool {
         self.columns <= 4 && self.run >= MAX_LANES
     }
 
     /// `target = clamp(rows × self + bias)`
     pub(crate) fn multiply(&self, rows: Rows, mut target: Target) {
-        assert_eq!(rows.taps.len(), self.taps);
-        dispatch!(simd => self.multiply_on(simd, &rows, &mut target));
+        if !self.is_narrow() {
+            return self.panels().multiply(rows, target, false);
+        }
+        dispatch!(simd => Product::new(self.panels(), &rows, &mut target, false).narrow(simd));
+    }
+}
+
+impl Panels<'_> {
+    /// `target = clamp(rows × self + bias)`. If it `goes_on`, what the target holds takes the place of the bias, and
+    /// its rows are padded to whole panels.
+    pub(super) fn multiply(self, rows: Rows, mut target: Target, goes_on: bool) {
+        dispatch!(simd => Self::multiply_on(simd, Product::new(self, &rows, &mut target, goes_on)));
     }
 
     #[inline(always)]
-    fn multiply_on<S: Isa>(&self, simd: S, rows: &Rows, target: &mut Target) {
-        let mut product = Product { right: self, rows, reach: rows.reach(self.run), target };
-        if self.is_narrow() {
-            product.narrow(simd);
-        } else if S::LANES == 8 {
+    fn multiply_on<S: Isa>(simd: S, mut product: Product) {
+        if S::LANES == 8 {
             product.wide::<S, 1, 2, 4, 8>(simd);
         } else if cfg!(target_arch = "aarch64") {
             product.wide::<S, 2, 4, 8, 16>(simd);
@@ -148,13 +223,20 @@ impl Packed {
 }
 
 struct Product<'a, 'b> {
-    right: &'a Packed,
+    right: Panels<'a>,
     rows: &'a Rows<'a>,
     reach: usize,
     target: &'a mut Target<'b>,
+    goes_on: bool,
 }
 
-impl Product<'_, '_> {
+impl<'a, 'b> Product<'a, 'b> {
+    #[inline(always)]
+    fn new(right: Panels<'a>, rows: &'a Rows<'a>, target: &'a mut Target<'b>, goes_on: bool) -> Self {
+        assert_eq!(rows.taps.len(), right.taps);
+        Self { right, rows, reach: rows.reach(right.run), target, goes_on }
+    }
+
     /// The parameters are the widths of the tiles, in vectors. The fewer rows a tile has, the wider it must be to
     /// keep the multipliers busy.
     #[inline(always)]
@@ -194,7 +276,7 @@ impl Product<'_, '_> {
     /// Computes `ROWS` rows by `WIDTH` vectors. What lies past an edge repeats the edge, and is not stored.
     #[inline(always)]
     fn tile<S: Isa, const ROWS: usize, const WIDTH: usize>(&mut self, simd: S, row: usize, column: usize) {
-        let Packed { ref values, taps, run, columns } = *self.right;
+        let Panels { values, stride, taps, run, columns } = self.right;
         let left = self.rows.pointers::<ROWS>(row, self.reach);
         let (mut right, mut bias) = ([values.as_ptr(); WIDTH], [splat(simd, 0.0); WIDTH]);
         for vector in 0..WIDTH {
@@ -203,13 +285,22 @@ impl Product<'_, '_> {
             // Written so that the compiler sees one pointer for each panel.
             right[vector] = match vector % per_panel.min(WIDTH) {
                 within if within > 0 && WIDTH * S::LANES >= PANEL => right[vector - 1].wrapping_add(S::LANES),
-                _ => values[panel * taps * run * PANEL..][..taps * run * PANEL].as_ptr().wrapping_add(at % PANEL),
+                _ => values[panel * stride..][..taps * run * PANEL].as_ptr().wrapping_add(at % PANEL),
             };
             if let Some(all) = self.target.bias.filter(|_| at < columns) {
                 bias[vector] = read_clipped(simd, all, at);
             }
         }
         let (mut sums, mut line) = ([bias; ROWS], 0);
+        if self.goes_on {
+            let Target { values: ref from, step, .. } = *self.target;
+            for (index, sums) in sums.iter_mut().enumerate() {
+                let from = &from[(row + index).min(self.rows.count() - 1) * step..][..columns.next_multiple_of(PANEL)];
+                for (vector, sum) in sums.iter_mut().enumerate() {
+                    *sum = super::vector::read(simd, from, (column + vector * S::LANES).min(from.len() - S::LANES));
+                }
+            }
+        }
         for &tap in self.rows.taps {
             for k in tap as usize..tap as usize + run {
                 let mut weights = bias;
@@ -254,7 +345,7 @@ impl Product<'_, '_> {
     #[inline(always)]
     fn narrow<S: Isa>(&mut self, simd: S) {
         const ROWS: usize = 8;
-        let Packed { ref values, taps, run, columns } = *self.right;
+        let Panels { values, taps, run, columns, .. } = self.right;
         let (padded, count) = (run.next_multiple_of(MAX_LANES), self.rows.count());
         for first in (0..count).step_by(ROWS) {
             let left = self.rows.pointers::<ROWS>(first, self.reach);

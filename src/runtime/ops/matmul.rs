@@ -7,11 +7,15 @@ use super::{
     cache::Cache,
     gemm::{Packed, Rows, Target},
     vector::Clamp,
+    weights::{self, Right, keeping_for_product, multiply},
     wide_product::{self, WideProduct},
 };
 use crate::{
     error::{Result, ensure, invalid, unsupported},
-    runtime::graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, volume},
+    runtime::graph::{
+        DataType, Encoded, Inputs, Keeping, Operator, Outputs, Prepared, Tensor, TensorType, elements, elements_mut,
+        volume,
+    },
 };
 
 /// NumPy's `matmul`. Inputs: two tensors of one type, and a bias? with one value for each column.
@@ -26,6 +30,12 @@ pub(crate) struct MatMul {
 impl MatMul {
     pub(crate) fn new(transposed: bool) -> Self {
         Self { transposed, ..Self::default() }
+    }
+
+    /// The columns of weights that are one matrix.
+    fn columns_of(&self, weights: &Tensor) -> Option<usize> {
+        let [ref batch @ .., rows, columns] = weights.ty.shape[..] else { return None };
+        (volume(batch) == 1).then_some(if self.transposed { rows } else { columns })
     }
 }
 
@@ -75,33 +85,55 @@ impl Operator for MatMul {
             let walk = Broadcasting::new([a_batch, b_batch], &batch);
             return WideProduct { walk, rows, depth, columns, transposed, clamp }.prepare(inputs, output);
         }
-        inputs.afford_packing(1, Packed::size(depth, columns))?;
         let pack = move |packed: &mut Packed, b: &[f32]| {
             let (down, across) = if transposed { (1, depth) } else { (columns, 1) };
             packed.fill(1, depth, columns, |k, column| b[k * down + column * across]);
         };
-        let (mut walk, mut fixed) = (Broadcasting::new([a_batch, b_batch], &batch), None::<Arc<Packed>>);
+        let (mut walk, mut constant) = (Broadcasting::new([a_batch, b_batch], &batch), None);
         if volume(b_batch) == 1 {
             (rows, walk) = (rows * volume(a_batch), Broadcasting::new([&[], &[]], &[]));
+            constant = inputs.fixed(1);
+        }
+        let mut fixed = constant.as_ref().and_then(|b| Right::in_place(b, transposed, [1, depth], 0..columns));
+        if fixed.is_none() {
+            inputs.afford_packing(1, Packed::size(depth, columns))?;
             let make = |b: &Tensor| {
                 let mut packed = Packed::default();
-                pack(&mut packed, b.values().unwrap_or_default());
+                pack(&mut packed, elements(b.decoded()?.bytes()));
                 Ok(packed)
             };
-            fixed = inputs.fixed(1).map(|b| self.packed.get(b, make)).transpose()?;
+            let packed = constant.map(|b| self.packed.get(b, make)).transpose()?;
+            fixed = packed.map(|packed| Right::Packed(Packed::clone(&packed)));
         }
-        let mut own = Packed::default();
-        Prepared::new(output, move |inputs, outputs| {
-            let (a, to, bias) = (inputs.get::<f32>(0), outputs.get::<f32>(0), inputs.optional(2));
-            walk.for_each_piece(1, |[left, right], index, _| {
-                let packed = fixed.as_deref().unwrap_or_else(|| {
-                    pack(&mut own, &inputs.get(1)[right * depth * columns..]);
-                    &own
-                });
-                let target = Target { values: &mut to[index * rows * columns..], step: columns, bias, clamp };
-                packed.multiply(Rows::dense(&a[left * rows * depth..], rows, depth), target);
+        let (varies, mut right) = (fixed.is_none(), fixed.unwrap_or_else(|| Right::Packed(Packed::default())));
+        Prepared::new(output, move |inputs, Outputs { tensors, context, .. }| {
+            let (a, to, bias) = (inputs.get::<f32>(0), elements_mut(tensors[0].bytes_mut()), inputs.optional(2));
+            let mut outcome = Ok(());
+            walk.for_each_piece(1, |[in_a, in_b], index, _| {
+                if let Right::Packed(packed) = &mut right
+                    && varies
+                    && outcome.is_ok()
+                {
+                    pack(packed, &inputs.get(1)[in_b * depth * columns..]);
+                    outcome = context.cancellation.check();
+                }
+                if outcome.is_ok() {
+                    let target = Target { values: &mut to[index * rows * columns..], step: columns, bias, clamp };
+                    outcome = multiply(Rows::dense(&a[in_a * rows * depth..], rows, depth), &right, target, context);
+                }
             });
-            Ok(())
+            outcome
         })
+    }
+
+    fn keeping(&self, input: usize, weights: &Tensor) -> Keeping {
+        match self.columns_of(weights) {
+            Some(columns) if input == 1 => keeping_for_product(weights, columns, self.transposed),
+            _ => Keeping::Plain,
+        }
+    }
+
+    fn pack(&self, weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        weights::pack(weights, self.columns_of(weights).unwrap_or(1), self.transposed)
     }
 }

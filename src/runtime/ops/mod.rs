@@ -45,5 +45,6 @@ pub(crate) mod tail;
 mod tests;
 pub(crate) mod unary;
 pub(crate) mod vector;
+pub(crate) mod weights;
 mod wide_product;
 pub(crate) mod window;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::{
     cache::Cache,
-    gemm::{Packed, Rows, Target},
+    gemm::{PANEL, Packed, Rows, Target},
     vector::{Clamp, read, sigmoid, tanh, write},
+    weights::{self, keeping_for_product, multiply_packed, share_packed},
 };
 use crate::{
     error::{Result, ensure, invalid},
-    runtime::graph::{Inputs, Operator, Outputs, Prepared, Tensor, elements_mut, volume},
+    runtime::graph::{Encoded, Inputs, Keeping, Operator, Outputs, Prepared, Tensor, elements_mut, volume},
     simd::*,
 };
 
@@ -22,6 +23,16 @@ pub(crate) enum Cell {
     Gru { reset_after: bool },
     /// Input, output, forget, candidate. The cell state is held to `clip`.
     Lstm { clip: Clamp },
+}
+
+impl Cell {
+    fn gates(self) -> usize {
+        match self {
+            Self::Simple => 1,
+            Self::Gru { .. } => 3,
+            Self::Lstm { .. } => 4,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,11 +99,7 @@ impl Operator for Recurrent {
         let (input, &Self { cell, direction, rounding, .. }) = (inputs.f32(0)?, self);
         let &[steps, batch, features] = &input.shape[..] else { return Err(invalid!("{input} is not a sequence")) };
         let (units, directions) = (inputs.f32(2)?.last()?, if direction == Direction::Both { 2 } else { 1 });
-        let gates = match cell {
-            Cell::Simple => 1,
-            Cell::Gru { .. } => 3,
-            Cell::Lstm { .. } => 4,
-        };
+        let gates = cell.gates();
         let (state, all) = ([directions, batch, units], units.saturating_mul(gates));
         let shapes: [(usize, &[usize]); 6] = [
             (1, &[directions, all, features]),
@@ -118,7 +125,16 @@ impl Operator for Recurrent {
         }
         let make = |tensors: &[Option<Tensor>; 4]| {
             let mut weights = Vec::new();
-            sizes.pack(tensors.each_ref().map(|tensor| tensor.as_ref().and_then(Tensor::values)), &mut weights);
+            let shared = sizes.shared(tensors);
+            let mut plain = tensors.clone();
+            for (index, tensor) in plain.iter_mut().enumerate() {
+                let is_needed = index >= 2 || shared.is_none();
+                *tensor = tensor.take().filter(|_| is_needed).map(|tensor| tensor.decoded()).transpose()?;
+            }
+            sizes.pack(plain.each_ref().map(|tensor| tensor.as_ref().and_then(Tensor::values)), &mut weights);
+            for (weights, matrices) in weights.iter_mut().zip(shared.into_iter().flatten()) {
+                [weights.input, weights.state, weights.candidate] = matrices;
+            }
             Ok(weights)
         };
         let constant = WEIGHTS.iter().all(|&index| !inputs.has(index) || inputs.fixed(index).is_some());
@@ -135,6 +151,23 @@ impl Operator for Recurrent {
         });
         Ok(prepared?.scratch::<f32>(volume(&[batch, (steps + 1) * gates + 3, padded])))
     }
+
+    fn keeping(&self, input: usize, weights: &Tensor) -> Keeping {
+        match weights.ty.shape[..] {
+            // Only where no gate needs padding are the packed weights just the tensor in another order.
+            [directions, all, _] if matches!(input, 1 | 2) && all.is_multiple_of(self.cell.gates() * PANEL) => {
+                match keeping_for_product(weights, directions * all, true) {
+                    Keeping::AsStored => Keeping::Packed(("transposed panels", directions * all)),
+                    other => other,
+                }
+            }
+            _ => Keeping::Plain,
+        }
+    }
+
+    fn pack(&self, weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        weights::pack(weights, volume(&weights.ty.shape[..2]), true)
+    }
 }
 
 impl Sizes {
@@ -143,6 +176,19 @@ impl Sizes {
         if self.cell == (Cell::Gru { reset_after: false }) { 2 } else { self.gates }
     }
 
+    /// The three matrices of each direction, if loading has packed them.
+    fn shared(self, [input, state, ..]: &[Option<Tensor>; 4]) -> Option<Vec<[Packed; 3]>> {
+        let Self { features, units, gates, .. } = self;
+        let of_direction = |side: usize| {
+            let [first, middle, end] = [0, self.joint_gates(), gates].map(|gate| (side * gates + gate) * units);
+            let of_state = |columns| share_packed(state.as_ref()?, true, [1, units], columns);
+            let candidate = if middle == end { Packed::default() } else { of_state(middle..end)? };
+            Some([share_packed(input.as_ref()?, true, [1, features], first..end)?, of_state(first..middle)?, candidate])
+        };
+        (0..self.directions).map(of_direction).collect()
+    }
+
+    /// Without the two matrices, it packs only the vectors.
     fn pack(self, [input, state, biases, peepholes]: [Option<&[f32]>; 4], weights: &mut Vec<Weights>) {
         let Self { features, units, gates, padded, .. } = self;
         // The entry `k` of the row that a padded column stands for, counted from gate number `first`.
@@ -153,10 +199,12 @@ impl Sizes {
         weights.resize_with(self.directions, Weights::default);
         for (side, weights) in weights.iter_mut().enumerate() {
             let (first, joint) = (side * gates, self.joint_gates());
-            weights.input.fill(1, features, gates * padded, |k, column| entry(input, first, features, k, column));
-            weights.state.fill(1, units, joint * padded, |k, column| entry(state, first, units, k, column));
-            let rest = (gates - joint) * padded;
-            weights.candidate.fill(1, units, rest, |k, column| entry(state, first + joint, units, k, column));
+            if state.is_some() {
+                weights.input.fill(1, features, gates * padded, |k, column| entry(input, first, features, k, column));
+                weights.state.fill(1, units, joint * padded, |k, column| entry(state, first, units, k, column));
+                let rest = (gates - joint) * padded;
+                weights.candidate.fill(1, units, rest, |k, column| entry(state, first + joint, units, k, column));
+            }
             let sources = [(biases, 2 * first, gates), (biases, 2 * first + gates, gates), (peepholes, 3 * side, 3)];
             for (vector, (values, first, count)) in weights.vectors.iter_mut().zip(sources) {
                 vector.clear();
@@ -174,7 +222,7 @@ impl Sizes {
         let (states, rest) = rest.split_at_mut(batch * padded);
         let (cells, changed_states) = rest.split_at_mut(batch * padded);
         let rows = Rows::dense(inputs.get(0), steps * batch, features);
-        weights.input.multiply(rows, Target::plain(from_input, width, Some(input_bias)));
+        multiply_packed(rows, &weights.input, Target::plain(from_input, width, Some(input_bias)), outputs.context)?;
         for (index, rows) in [(5, &mut *states), (6, &mut *cells)] {
             rows.fill(0.0);
             let first = inputs.optional::<f32>(index).map_or(&[][..], |all| &all[side * batch * units..]);
@@ -192,6 +240,7 @@ impl Sizes {
             cells[entry * padded..][..padded].fill(0.0);
         }
         for step in 0..steps {
+            outputs.context.cancellation.check()?;
             let time = if backward { steps - 1 - step } else { step };
             let from_input = &from_input[time * batch * width..][..batch * width];
             if let Some(round) = self.rounding {

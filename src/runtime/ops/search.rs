@@ -113,7 +113,7 @@ impl Operator for Difference {
         let tensor = |dtype: DataType, values: &[i64]| {
             let mut data = crate::runtime::graph::Buffer::zeros(values.len() * dtype.size());
             i64::write(dtype, data.bytes_mut(), 0, values);
-            Tensor { ty: TensorType { dtype, shape: vec![values.len()] }, data: data.into() }
+            Tensor::from_buffer(TensorType { dtype, shape: vec![values.len()] }, data)
         };
         let tensors = vec![tensor(inputs.ty(0)?.dtype, &values), tensor(self.0, &indices)];
         let outputs = tensors.iter().map(|tensor| tensor.ty.clone()).collect();

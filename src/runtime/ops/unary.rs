@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::{Result, unsupported},
-    runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide},
+    runtime::graph::{DataType, Inputs, Operator, Outputs, PIECE, Prepared, TensorType, elements_mut, numbers::Wide},
     simd::{math, *},
 };
 
@@ -80,6 +80,7 @@ impl Operator for Unary {
             (DataType::Complex64, _) => self.prepare_complex(input).ok_or_else(refused)?,
             (_, Self::Real | Self::Conj) => Prepared::view(input.clone()),
             (_, Self::Test(test)) => convert(of(DataType::Bool)?, move |x: f64| f64::from(u8::from(test(x)))),
+            (DataType::F32, _) if op.has_vector_form() && input.len() >= 8 * PIECE => op.in_place(input.clone()),
             (DataType::F32, _) if op.has_vector_form() => Prepared::new(input.clone(), move |inputs, outputs| {
                 op.run(inputs.get(0), outputs.get(0));
                 Ok(())
@@ -102,6 +103,19 @@ impl Unary {
         !matches!(self, Sign | Not | Real | Imag | Angle | Conj | Scalar(_) | Test(_) | Complex(_))
     }
 
+    /// For a tensor so large that a second one would crowd the cache and the memory.
+    fn in_place(self, output: TensorType) -> Result<Prepared> {
+        Prepared::updating(output, move |_, Outputs { tensors, context, .. }| {
+            context.run_in_pieces(elements_mut(tensors[0].bytes_mut()), PIECE, &|_, piece| {
+                let mut before = [0.0; 1024];
+                for values in piece.chunks_mut(before.len()) {
+                    before[..values.len()].copy_from_slice(values);
+                    self.run(&before[..values.len()], values);
+                }
+            })
+        })
+    }
+
     /// Computes a function that has a vector form.
     pub(crate) fn run(self, from: &[f32], to: &mut [f32]) {
         dispatch!(simd => self.run_on(simd, from, to));
@@ -122,6 +136,7 @@ impl Unary {
             Self::Clamp(clamp) => each!(|x| clamp.apply(simd, x)),
             Self::LeakyRelu(slope) => each!(|x| x.simd_lt(0.0).select(x * slope, x)),
             Self::Square => each!(|x| x * x),
+            Self::Gelu => each!(|x| vector::gelu(simd, x)),
             // The rest share one loop, which keeps the library small. Its branch is always predicted.
             _ => each!(|x| match self {
                 Self::Abs => x.abs(),
@@ -137,7 +152,6 @@ impl Unary {
                 Self::Round => x.round_ties_even(),
                 Self::Erf => vector::erf(simd, x),
                 Self::Erfc => vector::erfc(simd, x),
-                Self::Gelu => vector::gelu(simd, x),
                 Self::GeluTanh => x * vector::sigmoid(simd, x * (x * x).mul_add(0.044_715, 1.0) * 1.595_769_2),
                 Self::Softplus => vector::ln_1p(simd, math::exp(simd, -x.abs())) + x.simd_gt(0.0).select(x, zero),
                 Self::Softsign => x / (x.abs() + 1.0),
@@ -261,6 +275,10 @@ impl Operator for Cast {
         match (input.dtype, self.0) {
             (from, to) if from == to => Prepared::view(output),
             (DataType::String, _) | (_, DataType::String) => Err(unsupported!("strings cannot be cast")),
+            (DataType::I32, DataType::F32) => Prepared::new(output, |inputs, outputs| {
+                outputs.get(0).iter_mut().zip(inputs.get::<i32>(0)).for_each(|(to, &x)| *to = x as f32);
+                Ok(())
+            }),
             (from, _) if from.is_integer() => convert(output, |x: i64| x),
             _ => convert(output, |x: f64| x),
         }

@@ -80,6 +80,12 @@ impl Clamp {
         raised.simd_gt(self.max).select(splat(simd, self.max), raised)
     }
 
+    pub(crate) fn apply_to_all(self, values: &mut [f32]) {
+        if self != Self::default() {
+            values.iter_mut().filter(|x| !x.is_nan()).for_each(|x| *x = x.max(self.min).min(self.max));
+        }
+    }
+
     pub(crate) fn of_double(self, x: f64) -> f64 {
         if x.is_nan() { x } else { x.max(self.min.into()).min(self.max.into()) }
     }

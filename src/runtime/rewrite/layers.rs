@@ -3,7 +3,16 @@
 use super::{Editor, transposes::order_of};
 use crate::runtime::{
     graph::{Node, Tensor, ValueId},
-    ops::{binary::Binary, conv::Conv, matmul::MatMul, pool::Pool, shape::Squeeze, unary::Unary, vector::Clamp},
+    ops::{
+        binary::Binary,
+        conv::Conv,
+        matmul::MatMul,
+        pool::Pool,
+        shape::Squeeze,
+        unary::Unary,
+        vector::Clamp,
+        weights::{Format, LARGE, Matrix},
+    },
 };
 
 /// A number of axes that a value has at least, so that a constant with no more does not add any.
@@ -67,6 +76,11 @@ fn effect_of(editor: &Editor, node: &Node) -> Option<(ValueId, Effect)> {
     Some((node.input(1 - side), effect))
 }
 
+fn stays_as_stored(weights: &Tensor, of_convolution: bool) -> bool {
+    let is_narrow = weights.encoded::<Matrix>().is_some_and(|matrix| matrix.format != Format::Float);
+    is_narrow || (!of_convolution && weights.ty.len() >= LARGE)
+}
+
 pub(super) fn absorb(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
     let (input, effect) = effect_of(editor, node)?;
     let mut layer = editor.sole_producer(input)?;
@@ -98,6 +112,10 @@ pub(super) fn absorb(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
         _ if clamp != Clamp::default() || !plain_bias => return None,
         // A negative factor would turn the largest value into the smallest.
         Effect::Scale(_) if conv.is_some_and(|conv| conv.pool.is_some()) => return None,
+        // Scaled weights would be a second copy, or a wider one.
+        Effect::Scale(_) if editor.graph.tensor(weights).is_some_and(|own| stays_as_stored(own, conv.is_some())) => {
+            return None;
+        }
         Effect::Clamp(new) => clamp = new,
         Effect::Add(constant) => {
             let offsets = per_channel(editor, &constant, &[channels])?;

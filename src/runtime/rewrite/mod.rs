@@ -3,10 +3,13 @@
 mod editor;
 mod layers;
 mod masks;
+mod settle;
 mod simplify;
+mod stored;
 mod transposes;
 
 use editor::{Editor, Rule};
+pub(crate) use settle::settle_weights;
 
 use crate::runtime::graph::{Context, Graph};
 

@@ -18,6 +18,9 @@ pub(super) fn skip_identity(_: &mut Editor, node: &Node) -> Option<Vec<ValueId>>
 
 /// A node that fails stays, to fail with its name if a run reaches it.
 pub(super) fn fold(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
+    if let Some(view) = super::stored::view_of_weights(editor, node) {
+        return Some(vec![editor.graph.constant(view)]);
+    }
     let graph = &mut editor.graph;
     let constant = |&id: &ValueId| id == ValueId::NONE || graph.tensor(id).is_some();
     if node.op.role() > Role::Computes || !node.inputs.iter().all(constant) {
@@ -28,7 +31,7 @@ pub(super) fn fold(editor: &mut Editor, node: &Node) -> Option<Vec<ValueId>> {
         .inputs
         .iter()
         .filter_map(|&id| graph.tensor(id))
-        .fold(0usize, |sum, tensor| sum.saturating_add(tensor.bytes().len()));
+        .fold(0usize, |sum, tensor| sum.saturating_add(tensor.ty.byte_len()));
     let capped = editor.context.budget.capped(given.saturating_mul(8).saturating_add(16 << 20));
     let whole = std::mem::replace(&mut editor.context.budget, capped);
     let tensors = evaluate(node, &|id| graph.tensor(id).cloned(), editor.context);

@@ -65,7 +65,7 @@ impl Fact {
         };
         let mut data = Buffer::zeros(ty.byte_len());
         i64::write(ty.dtype, data.bytes_mut(), 0, &numbers);
-        Self::of_constant(Tensor { ty, data: data.into() })
+        Self::of_constant(Tensor::from_buffer(ty, data))
     }
 
     pub(crate) fn constant(&self) -> Option<&Tensor> {

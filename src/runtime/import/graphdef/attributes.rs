@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::super::{Contents, widen::Stored};
 use super::proto::{AttrValue, NodeDef, TensorProto, TensorShapeProto};
 use crate::{
     error::{Result, ensure, invalid, unsupported},
@@ -49,7 +50,7 @@ impl TensorShapeProto {
 
 impl TensorProto {
     /// The elements that the file holds, and the shape that they fill if the last one repeats.
-    pub(super) fn decode(&self) -> Result<(Tensor, Vec<usize>)> {
+    pub(super) fn decode(&self, contents: &Contents) -> Result<(Tensor, Vec<usize>)> {
         let (dtype, dims) = (data_type(self.dtype)?, self.tensor_shape.iter().flat_map(|shape| &shape.dim));
         let ty = TensorType::new(dtype, &dims.map(|dim| to_size(dim.size)).collect::<Result<Vec<_>>>()?)?;
         if dtype == DataType::String {
@@ -58,6 +59,14 @@ impl TensorProto {
             }
             let text = self.string_val.first().map_or(&[][..], |text| text);
             return Ok((Tensor::from_bytes(dtype, &[text.len()], text)?, vec![text.len()]));
+        }
+        let stored = match self.dtype {
+            HALF => Stored::Half,
+            BFLOAT16 => Stored::Brain,
+            _ => Stored::Plain(dtype),
+        };
+        if ty.len() > 0 && self.tensor_content.len() == stored.byte_len(&ty.shape) {
+            return Ok((contents.tensor(stored, &ty.shape, &self.tensor_content)?, ty.shape));
         }
         let widen = |bits: u16| {
             if self.dtype == HALF { half::f16::from_bits(bits).to_f32() } else { half::bf16::from_bits(bits).to_f32() }

@@ -5,6 +5,7 @@ use std::{
     collections::HashMap,
 };
 
+use super::super::Contents;
 use super::{
     call::{Call, Outputs},
     proto::{FunctionDef, NodeDef},
@@ -29,12 +30,13 @@ pub(super) struct Library<'a> {
     /// By the address of the node, so that a function that is called twice has its weights once.
     constants: RefCell<HashMap<usize, (Tensor, Vec<usize>)>>,
     expanded: Cell<usize>,
+    contents: Contents,
 }
 
 impl<'a> Library<'a> {
-    pub(super) fn new(functions: &'a [FunctionDef]) -> Self {
+    pub(super) fn new(functions: &'a [FunctionDef], contents: Contents) -> Self {
         let named = |function: &'a FunctionDef| Some((&*function.signature.as_ref()?.name, function));
-        Self { functions: functions.iter().filter_map(named).collect(), ..Self::default() }
+        Self { functions: functions.iter().filter_map(named).collect(), contents, ..Self::default() }
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -46,7 +48,12 @@ impl<'a> Library<'a> {
         if let Some(known) = constants.get(&key) {
             return Ok(known.clone());
         }
-        let decoded = node.required("value")?.tensor.as_ref().ok_or_else(|| invalid!("it has no value"))?.decode()?;
+        let decoded = node
+            .required("value")?
+            .tensor
+            .as_ref()
+            .ok_or_else(|| invalid!("it has no value"))?
+            .decode(&self.contents)?;
         constants.insert(key, decoded.clone());
         Ok(decoded)
     }

@@ -28,13 +28,13 @@ use crate::{
 
 pub(super) fn import(source: Source) -> Result<Imported> {
     super::protobuf::check_size(source.bytes)?;
-    let file = GraphDef::decode(source.bytes).map_err(|error| {
+    let file = GraphDef::decode(source.contents.owned(source.bytes)?).map_err(|error| {
         invalid!(
             "the file is cut short, damaged, or no frozen graph (a checkpoint's .meta must be frozen first): {error}"
         )
     })?;
     ensure!(!file.node.is_empty(), "the graph has no nodes");
-    let library = Library::new(file.library.as_ref().map_or(&[], |library| &library.function));
+    let library = Library::new(file.library.as_ref().map_or(&[], |library| &library.function), source.contents.clone());
     let (mut graph, mut scope) = (Graph::default(), Scope::new(&file.node, Default::default(), &[], &library, 0)?);
     scope.fed = source.fed;
     scope.translate(&mut graph)?;

@@ -107,8 +107,8 @@ pub(super) struct TensorProto {
     pub dtype: i32,
     #[prost(message, optional, tag = "2")]
     pub tensor_shape: Option<TensorShapeProto>,
-    #[prost(bytes = "vec", tag = "4")]
-    pub tensor_content: Vec<u8>,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub tensor_content: bytes::Bytes,
     #[prost(float, repeated, tag = "5")]
     pub float_val: Vec<f32>,
     #[prost(double, repeated, tag = "6")]

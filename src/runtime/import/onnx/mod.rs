@@ -17,7 +17,7 @@ mod tensors;
 
 use std::collections::BTreeMap;
 
-use prost::{Message, bytes::Bytes};
+use prost::Message;
 use proto::ModelProto;
 use scope::{Import, Scope};
 
@@ -29,7 +29,7 @@ use crate::{
 
 pub(super) fn import(source: Source) -> Result<Imported> {
     super::protobuf::check_size(source.bytes)?;
-    let model = ModelProto::decode(Bytes::copy_from_slice(source.bytes));
+    let model = ModelProto::decode(source.contents.owned(source.bytes)?);
     let model = model.map_err(|error| invalid!("the ONNX file is damaged or cut short: {error}"))?;
     let proto =
         model.graph.as_ref().ok_or_else(|| invalid!("the ONNX file is damaged or cut short: it has no graph"))?;

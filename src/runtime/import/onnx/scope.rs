@@ -47,7 +47,7 @@ impl<'a> Import<'a> {
         let (ranks, nibbles, sequences) = Default::default();
         Self {
             opset: model.opset_import.iter().find(|set| is_standard(&set.domain)).map_or(0, |set| set.version),
-            store: Store::new(source.path),
+            store: Store::new(source),
             functions: model.functions.iter().map(key).collect(),
             allowance: source.bytes.len().saturating_mul(Self::EXPANSION).saturating_add(16 << 20),
             ranks,

@@ -1,10 +1,8 @@
 //! Element types and weights, in the model's file or in one beside it.
 
 use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::{Read, Seek, SeekFrom},
-    path::{Path, PathBuf},
+    collections::{BTreeMap, btree_map::Entry},
+    path::{Component, Path, PathBuf},
 };
 
 use super::proto::{TensorProto, ValueInfo};
@@ -12,7 +10,7 @@ use crate::{
     error::{Error, Result, ensure, invalid, over_limit, unsupported},
     runtime::{
         graph::{DataType, Tensor, TensorType, to_size},
-        import::{beside, widen::Stored},
+        import::{Contents, Source, beside, widen::Stored},
     },
 };
 
@@ -65,17 +63,17 @@ impl ValueInfo {
 
 /// Reads weights.
 pub(super) struct Store<'a> {
-    model: Option<&'a Path>,
-    /// How many bytes have been read from each file.
-    taken: BTreeMap<PathBuf, u64>,
+    source: Source<'a>,
+    /// The files beside the model, with how many bytes have been read from each.
+    files: BTreeMap<PathBuf, (Contents, u64)>,
 }
 
 impl<'a> Store<'a> {
     /// Tensors may share their data, but not so often that a small file fills the memory.
     const REUSE: u64 = 8;
 
-    pub(super) fn new(model: Option<&'a Path>) -> Self {
-        Self { model, taken: BTreeMap::new() }
+    pub(super) fn new(source: Source<'a>) -> Self {
+        Self { source, files: BTreeMap::new() }
     }
 
     pub(super) fn tensor(&mut self, proto: &TensorProto) -> Result<Tensor> {
@@ -83,7 +81,7 @@ impl<'a> Store<'a> {
         let shape = proto.dims.iter().map(|&size| to_size(size)).collect::<Result<Vec<_>>>()?;
         TensorType::new(stored.dtype(), &shape)?;
         if proto.is_external {
-            return stored.tensor(&shape, &self.external(proto, stored.byte_len(&shape))?);
+            return self.external(proto, stored, &shape);
         }
         let narrowed: Vec<u8>;
         let bytes = match stored {
@@ -98,34 +96,35 @@ impl<'a> Store<'a> {
                 &narrowed[..]
             }
         };
-        stored.tensor(&shape, bytes)
+        self.source.contents.tensor(stored, &shape, bytes)
     }
 
-    fn locate(&self, location: &str) -> Result<PathBuf> {
-        let model = self.model.ok_or_else(|| invalid!("they lie in another file, so load the model from its path"))?;
-        beside::locate(model, location)
-    }
-
-    fn external(&mut self, proto: &TensorProto, len: usize) -> Result<Vec<u8>> {
+    fn external(&mut self, proto: &TensorProto, stored: Stored, shape: &[usize]) -> Result<Tensor> {
         let entry = |key: &str| proto.external_data.iter().find(|entry| entry.key == key).map(|entry| &*entry.value);
-        let number = |key: &str, default: u64| {
+        let number = |key: &str, default: usize| {
             entry(key).map_or(Ok(default), |text| text.parse().map_err(|_| invalid!("the {key} `{text}` is no number")))
         };
-        let (location, len) = (entry("location").unwrap_or_default(), len as u64);
+        let (location, len) = (entry("location").unwrap_or_default(), stored.byte_len(shape));
         let mut read = || {
-            let (path, offset) = (self.locate(location)?, number("offset", 0)?);
+            let open = self
+                .source
+                .open
+                .ok_or_else(|| invalid!("they lie in another file, so load the model from its path"))?;
+            beside::check_name(location)?;
+            let name = Path::new(location).components().filter(|part| *part != Component::CurDir).collect();
+            let (file, taken) = match self.files.entry(name) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert((open(location)?, 0)),
+            };
+            let offset = number("offset", 0)?;
             ensure!(number("length", len)? == len, "their length is not the {len} bytes of their shape");
-            let facts = path.metadata()?;
-            ensure!(facts.is_file() && offset.saturating_add(len) <= facts.len(), "it is cut short, or is no file");
-            let (mut file, mut bytes, taken) = (File::open(&path)?, Vec::new(), self.taken.entry(path).or_default());
-            *taken += len;
-            if *taken / Self::REUSE > facts.len() {
+            let bytes =
+                file.bytes().get(offset..offset.saturating_add(len)).ok_or_else(|| invalid!("it is cut short"))?;
+            *taken += len as u64;
+            if *taken / Self::REUSE > file.bytes().len() as u64 {
                 return Err(over_limit!("it is read past the limit of {} times over", Self::REUSE));
             }
-            bytes.try_reserve_exact(len as usize).map_err(|_| over_limit!("no memory is left for {len} bytes"))?;
-            file.seek(SeekFrom::Start(offset))?;
-            file.take(len).read_to_end(&mut bytes)?;
-            Ok(bytes)
+            file.tensor(stored, shape, bytes)
         };
         read().map_err(|error: Error| error.within(format_args!("the weights in `{location}`")))
     }

@@ -13,12 +13,13 @@ use crate::{
     error::{Result, invalid, over_limit, unsupported},
     runtime::{
         graph::{DataType, Tensor, to_size},
-        import::widen::Stored,
+        import::{Contents, widen::Stored},
     },
 };
 
 pub(super) struct File<'a> {
     pub bytes: &'a [u8],
+    contents: &'a Contents,
     root: Table<'a>,
     /// Many offsets can lead to the same data, so the size of the file alone does not bound what is made of it.
     allowance: Cell<usize>,
@@ -57,9 +58,9 @@ pub(super) struct Alias {
 impl<'a> File<'a> {
     const EXPANSION: usize = 32;
 
-    pub(super) fn new(bytes: &'a [u8]) -> Result<Self> {
+    pub(super) fn new(bytes: &'a [u8], contents: &'a Contents) -> Result<Self> {
         let allowance = Cell::new(bytes.len().saturating_mul(Self::EXPANSION).saturating_add(16 << 20));
-        let file = Self { bytes, root: Table::root(bytes)?, allowance };
+        let file = Self { bytes, contents, root: Table::root(bytes)?, allowance };
         let version = file.root.int(model::VERSION);
         if version != schema::VERSION {
             return Err(unsupported!("the TFLite schema's version is {version}, not {}", schema::VERSION));
@@ -291,7 +292,7 @@ impl Declared<'_> {
                 Tensor::from_bytes(DataType::String, &[text.len()], text).map(Some)
             }
             (Stored::Plain(DataType::String), _) => Err(unsupported!("a tensor of several strings is not supported")),
-            (stored, _) => stored.tensor(&shape, bytes).map(Some),
+            (stored, _) => file.contents.tensor(stored, &shape, bytes).map(Some),
         }
     }
 }

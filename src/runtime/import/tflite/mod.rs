@@ -27,7 +27,7 @@ use crate::{
 };
 
 pub(super) fn import(source: Source) -> Result<Imported> {
-    let file = file::File::new(source.bytes)?;
+    let file = file::File::new(source.bytes, source.contents)?;
     let (mut graph, mut import) = (Graph::default(), Import::new(&file));
     let mut scope = Scope::new(&file, 0, 0)?;
     let (inputs, outputs) = (scope.subgraph.inputs.clone(), scope.subgraph.outputs.clone());

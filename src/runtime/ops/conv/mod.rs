@@ -5,6 +5,8 @@ mod pooled;
 mod transposed;
 mod winograd;
 
+use std::{ops::Range, sync::Arc};
+
 use doubles::DoubleConv;
 use pooled::Pooler;
 pub(crate) use transposed::TransposedConv;
@@ -16,11 +18,15 @@ use super::{
     matmul::{check_bias, floats},
     pool::{Pool, Pooling},
     vector::Clamp,
+    weights::{self, Right, keeping_for_product, multiply},
     window::{Padding, Sliding, Span, Windows},
 };
 use crate::{
     error::{Result, ensure, invalid},
-    runtime::graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, volume},
+    runtime::graph::{
+        DataType, Encoded, Inputs, Keeping, Operator, Outputs, Prepared, Tensor, TensorType, elements, elements_mut,
+        volume,
+    },
 };
 
 /// Inputs: `[batch, spatial…, channels]`, weights `[kernel…, channels of a group, outputs]`, and a bias?.
@@ -75,19 +81,32 @@ struct Layout {
 }
 
 impl Layout {
-    fn pack(self, weights: &[f32], packed: &mut Vec<Packed>) {
-        let Self { groups, taps, run, outputs } = self;
-        let columns = outputs / groups;
-        packed.resize_with(groups, Packed::default);
-        for (group, packed) in packed.iter_mut().enumerate() {
-            packed.fill(taps, run, columns, |k, column| weights[k * outputs + group * columns + column]);
-        }
+    fn columns(self, group: usize) -> Range<usize> {
+        let count = self.outputs / self.groups;
+        group * count..(group + 1) * count
+    }
+
+    fn pack(self, weights: &[f32], group: usize, packed: &mut Packed) {
+        let columns = self.columns(group);
+        packed.fill(self.taps, self.run, columns.len(), |k, column| weights[k * self.outputs + columns.start + column]);
     }
 }
 
 impl Operator for Conv {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         self.prepare_with(inputs, &inputs.of(1, floats(inputs)?.dtype)?.shape, inputs.fixed(1))
+    }
+
+    fn keeping(&self, input: usize, weights: &Tensor) -> Keeping {
+        match weights.ty.shape[..] {
+            // With one channel in a group, it may be depthwise.
+            [.., depth, outputs] if input == 1 && depth > 1 => keeping_for_product(weights, outputs, false),
+            _ => Keeping::Plain,
+        }
+    }
+
+    fn pack(&self, weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        weights::pack(weights, weights.ty.last()?, false)
     }
 }
 
@@ -112,7 +131,7 @@ impl Conv {
         let tiled = !is_double && groups == 1 && winograd::suits(shape, &self.sliding) && winograd::pays(&spans);
         if let Some(weights) = fixed.clone().filter(|_| tiled) {
             inputs.afford_packing(1, Packed::size(channels, outputs).saturating_mul(16))?;
-            let pack = |weights: &Tensor| Ok(winograd::pack(weights.values().unwrap_or_default(), channels, outputs));
+            let pack = |weights: &Tensor| Ok(winograd::pack(elements(weights.decoded()?.bytes()), channels, outputs));
             return winograd::prepare(inputs, &spans, output, self.tiled.get(weights, pack)?, clamp, pooling.is_some());
         }
         let mut windows = Windows::new(inputs, kernel, &self.sliding)?;
@@ -127,43 +146,60 @@ impl Conv {
         let joined = spans.last().filter(|span| span.dilation == 1 && groups == 1).map_or(1, |span| span.kernel);
         windows.taps = windows.taps.iter().copied().step_by(joined).collect();
         let layout = Layout { groups, taps: volume(kernel) / joined, run: depth * joined, outputs };
-        let (mut shared, mut own) = (None, Vec::new());
+        let (varies, mut rights) = (fixed.is_none() && !is_depthwise, Vec::new());
         if !is_depthwise {
-            inputs
-                .afford_packing(1, Packed::size(layout.taps * layout.run, outputs / groups).saturating_mul(groups))?;
-            let make = |(weights, _): &(Tensor, Layout)| {
-                let mut packed = Vec::new();
-                layout.pack(weights.values().unwrap_or_default(), &mut packed);
-                Ok(packed)
-            };
-            shared = fixed.clone().map(|weights| self.packed.get((weights, layout), make)).transpose()?;
+            rights = self.rights(inputs, fixed.as_ref(), layout)?;
         }
-        let prepared = Prepared::new(output, move |inputs, results| {
-            let weights = fixed.as_ref().and_then(Tensor::values).unwrap_or_else(|| inputs.get(1));
-            if !is_depthwise && shared.is_none() {
-                layout.pack(weights, &mut own);
+        let prepared = Prepared::new(output, move |inputs, Outputs { tensors, scratch, context }| {
+            let weights = || fixed.as_ref().and_then(Tensor::values).unwrap_or_else(|| inputs.get(1));
+            for (group, right) in rights.iter_mut().enumerate().filter(|_| varies) {
+                if let Right::Packed(packed) = right {
+                    layout.pack(weights(), group, packed);
+                }
             }
-            let (to, scratch) = results.with_scratch::<f32, f32>(0);
-            let (block, scratch) = scratch.split_at_mut(block);
+            let (block, scratch) = elements_mut(scratch).split_at_mut(block);
             let (values, bias) = (windows.padded(inputs.get(0), 0.0, scratch), inputs.optional::<f32>(2));
-            let convolve = |starts: &[u32], to: &mut [f32]| {
+            let mut convolve = |starts: &[u32], to: &mut [f32]| {
                 let rows = Rows { values, starts: Starts::Listed(starts), taps: &windows.taps };
                 if is_depthwise {
-                    let target = Target { values: to, step: outputs, bias, clamp };
-                    return depthwise::run(rows, Combine::Weighted(weights), target);
+                    depthwise::run(
+                        rows,
+                        Combine::Weighted(weights()),
+                        Target { values: to, step: outputs, bias, clamp },
+                    );
                 }
-                for (group, packed) in shared.as_deref().unwrap_or(&own).iter().enumerate() {
-                    let (rows, first) = (Rows { values: &values[group * depth..], ..rows }, group * (outputs / groups));
+                for (group, right) in rights.iter().enumerate() {
+                    let (rows, first) =
+                        (Rows { values: &values[group * depth..], ..rows }, layout.columns(group).start);
                     let bias = bias.map(|bias| &bias[first..]);
-                    packed.multiply(rows, Target { values: &mut to[first..], step: outputs, bias, clamp });
+                    multiply(rows, right, Target { values: &mut to[first..], step: outputs, bias, clamp }, context)?;
                 }
+                context.cancellation.check()
             };
+            let to = elements_mut(tensors[0].bytes_mut());
             match &pooler {
-                Some(pooler) => pooler.run(&windows.starts, &convolve, block, to),
+                Some(pooler) => pooler.run(&windows.starts, &mut convolve, block, to),
                 None => convolve(&windows.starts, to),
             }
-            Ok(())
         });
         Ok(prepared?.scratch::<f32>(block.saturating_add(padded)))
+    }
+
+    /// The weights of each group. Those that are not fixed are left for each run to pack.
+    fn rights(&self, inputs: &Inputs, fixed: Option<&Tensor>, layout: Layout) -> Result<Vec<Right>> {
+        let Layout { groups, taps, run, outputs } = layout;
+        let in_place = |group| Right::in_place(fixed?, false, [taps, run], layout.columns(group));
+        if let Some(rights) = (0..groups).map(in_place).collect() {
+            return Ok(rights);
+        }
+        inputs.afford_packing(1, Packed::size(taps * run, outputs / groups).saturating_mul(groups))?;
+        let Some(weights) = fixed else { return Ok((0..groups).map(|_| Right::Packed(Packed::default())).collect()) };
+        let packed = self.packed.get((weights.clone(), layout), |_| {
+            let (plain, mut packed) = (weights.decoded()?, Vec::new());
+            packed.resize_with(groups, Packed::default);
+            packed.iter_mut().enumerate().for_each(|(group, to)| layout.pack(elements(plain.bytes()), group, to));
+            Ok(packed)
+        })?;
+        Ok(packed.iter().cloned().map(Right::Packed).collect())
     }
 }

@@ -16,6 +16,9 @@ use crate::{
 /// Pooled outputs that are computed at a time.
 const BLOCK: usize = 24;
 
+/// Gives the outputs of the windows that have these starts.
+type Convolve<'a> = &'a mut dyn FnMut(&[u32], &mut [f32]) -> Result<()>;
+
 pub(super) struct Pooler {
     /// Where each member of a pooling window lies in a block, from the first.
     members: Vec<u32>,
@@ -48,14 +51,14 @@ impl Pooler {
         volume(&[BLOCK, self.members.len(), self.channels.next_multiple_of(16)])
     }
 
-    /// `convolve` gives the outputs of the windows that have these starts.
-    pub(super) fn run(&self, starts: &[u32], convolve: &dyn Fn(&[u32], &mut [f32]), block: &mut [f32], to: &mut [f32]) {
+    pub(super) fn run(&self, starts: &[u32], convolve: Convolve, block: &mut [f32], to: &mut [f32]) -> Result<()> {
         let (taps, channels) = (&self.members[..], self.channels);
         for (starts, to) in starts.chunks(BLOCK * taps.len()).zip(to.chunks_mut(BLOCK * channels)) {
             let values = &mut block[..starts.len() * channels];
-            convolve(starts, values);
+            convolve(starts, values)?;
             let starts = Starts::Even { count: to.len() / channels, step: taps.len() * channels };
             depthwise::run(Rows { values, starts, taps }, Combine::Max, Target::plain(to, channels, None));
         }
+        Ok(())
     }
 }

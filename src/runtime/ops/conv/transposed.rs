@@ -6,7 +6,7 @@ use super::{Conv, doubles::bias};
 use crate::{
     error::{Result, ensure, invalid},
     runtime::{
-        graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, to_size, volume},
+        graph::{DataType, Inputs, Operator, Outputs, Prepared, Tensor, TensorType, elements_mut, to_size, volume},
         ops::{
             cache::Cache,
             copy::{for_each_index, strides},
@@ -117,17 +117,18 @@ impl Operator for TransposedConv {
         };
         let (fixed, mut own) = (inputs.fixed(1).map(|weights| self.packed.get(weights, make)).transpose()?, Vec::new());
         let block = (16_384 / (taps * columns)).clamp(6, 96);
-        let prepared = Prepared::new(output, move |inputs, results| {
+        let prepared = Prepared::new(output, move |inputs, Outputs { tensors, scratch, context }| {
             let packed = fixed.as_deref().unwrap_or_else(|| {
                 pack(inputs.get(1), &mut own);
                 &own
             });
-            let (to, products) = results.with_scratch::<f32, f32>(0);
+            let (to, products) = (elements_mut::<f32>(tensors[0].bytes_mut()), elements_mut::<f32>(scratch));
             match inputs.optional::<f32>(2) {
                 Some(bias) => to.chunks_exact_mut(outputs).for_each(|pixel| pixel.copy_from_slice(bias)),
                 None => to.fill(0.0),
             }
             for first in (0..pixels).step_by(block) {
+                context.cancellation.check()?;
                 let count = block.min(pixels - first);
                 for (group, packed) in packed.iter().enumerate() {
                     let rows = Rows::dense(&inputs.get(0)[first * channels + group * depth..], count, channels);

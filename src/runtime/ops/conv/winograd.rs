@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{
     error::Result,
     runtime::{
-        graph::{Inputs, Prepared, TensorType},
+        graph::{Inputs, Outputs, Prepared, TensorType, elements_mut},
         ops::{
             gemm::{Packed, Rows, Target},
             vector::{Clamp, read, splat, write},
@@ -79,12 +79,13 @@ pub(super) fn prepare(
     let windows = Windows::new(inputs, &[4, 4], &Sliding { strides: vec![2, 2], padding, ..Sliding::default() })?;
     let (channels, outputs, padded) = (inputs.ty(0)?.last()?, output.last()?, windows.scratch());
     let tiles = Tiles { windows, height: spans[0].output, width: spans[1].output, channels, outputs, clamp, pooled };
-    let prepared = Prepared::new(output, move |inputs, results| {
-        let (to, scratch) = results.with_scratch::<f32, f32>(0);
+    let prepared = Prepared::new(output, move |inputs, Outputs { tensors, scratch, context }| {
+        let (to, scratch) = (elements_mut::<f32>(tensors[0].bytes_mut()), elements_mut::<f32>(scratch));
         let (spread, scratch) = scratch.split_at_mut(16 * plane(channels));
         let (products, scratch) = scratch.split_at_mut(16 * plane(outputs));
         let (values, bias) = (tiles.windows.padded(inputs.get(0), 0.0, scratch), inputs.optional(2));
         for (block, starts) in tiles.windows.starts.chunks(BLOCK).enumerate() {
+            context.cancellation.check()?;
             dispatch!(simd => tiles.spread(simd, values, starts, spread));
             for (place, packed) in packed.iter().enumerate() {
                 let rows = Rows::dense(&spread[place * plane(channels)..], starts.len(), channels);

@@ -12,7 +12,7 @@ use super::{
 pub(super) struct Avx2;
 
 /// # Safety
-/// The CPU has AVX2.
+/// As for [`kernel::run`], with AVX2.
 #[target_feature(enable = "avx2")]
 pub(super) unsafe fn run(job: Job) {
     // SAFETY: the caller's promise.

@@ -1,5 +1,7 @@
 //! Layers with float inputs and outputs, and bytes for weights. Each entry of a batch is quantised as it comes.
 
+use std::sync::Arc;
+
 use super::{
     kernel::PANEL,
     product::{Layer, of_channel, per_channel},
@@ -8,7 +10,9 @@ use super::{
 use crate::{
     error::Result,
     runtime::{
-        graph::{DataType, Inputs, Operator, Prepared, elements_mut, resolve_axis, volume},
+        graph::{
+            DataType, Encoded, Inputs, Keeping, Operator, Outputs, Prepared, Tensor, elements_mut, resolve_axis, volume,
+        },
         ops::window::Sliding,
     },
     simd::dispatch,
@@ -124,8 +128,8 @@ impl Operator for HybridLayer {
         let (output, staging, len) = (product.output(DataType::F32)?, product.scratch(), product.input_len);
         let entry_len = input.len() / batch.max(1);
         let floats = (product.windows.scratch() + 2 * batch).saturating_mul(4);
-        let prepared = Prepared::new(output, move |inputs, outputs| {
-            let (to, scratch) = outputs.with_scratch::<u8, u8>(0);
+        let prepared = Prepared::new(output, move |inputs, Outputs { tensors, scratch, context }| {
+            let to = tensors[0].bytes_mut();
             let (staged, scratch) = scratch.split_at_mut(staging);
             let (floats, bytes) = scratch.split_at_mut(floats);
             let (chosen, padded) = elements_mut::<f32>(floats).split_at_mut(2 * batch);
@@ -138,8 +142,8 @@ impl Operator for HybridLayer {
                 steps.quantize(from, to);
                 *chosen = [steps.scale, steps.zero];
             }
-            product.run((&bytes[..len], 0), &no_bias, None, staged, to);
-            let (sums, totals) = (elements_mut::<i32>(to), &product.packed.totals);
+            product.run((&bytes[..len], 0), &no_bias, None, [staged, to], context)?;
+            let (sums, totals) = (elements_mut::<i32>(to), &product.totals);
             let size = sums.len() / batch;
             for (entry, &mut [scale, zero]) in sums.chunks_exact_mut(size).zip(chosen) {
                 for row in entry.chunks_exact_mut(channels) {
@@ -152,5 +156,13 @@ impl Operator for HybridLayer {
             Ok(())
         })?;
         Ok(prepared.scratch::<u8>(staging.saturating_add(floats).saturating_add(len)))
+    }
+
+    fn keeping(&self, input: usize, weights: &Tensor) -> Keeping {
+        self.layer.keeping(input, weights)
+    }
+
+    fn pack(&self, weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        self.layer.pack(weights)
     }
 }

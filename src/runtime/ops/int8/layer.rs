@@ -1,5 +1,7 @@
 //! Convolutions and dense layers from bytes to bytes, or to their exact sums.
 
+use std::sync::Arc;
+
 use super::{
     kernel::PANEL,
     product::{Layer, flip_of, of_channel, per_channel},
@@ -8,7 +10,7 @@ use super::{
 use crate::{
     error::{Result, ensure},
     runtime::{
-        graph::{DataType, Inputs, Operator, Prepared},
+        graph::{DataType, Encoded, Inputs, Keeping, Operator, Outputs, Prepared, Tensor},
         ops::window::Sliding,
     },
 };
@@ -62,21 +64,28 @@ impl Operator for IntegerLayer {
         let scratch = staging.saturating_add(product.windows.scratch());
         let (mut biases, mut biases_for) = (Vec::<[i32; PANEL]>::new(), None);
         product.fill(&mut biases, |_, _, _| {});
-        let prepared = Prepared::new(output, move |inputs, outputs| {
+        let prepared = Prepared::new(output, move |inputs, Outputs { tensors, scratch, context }| {
             // The kernels multiply the bytes as they are, so the bias makes up for their zero point.
             let zero = inputs.optional::<u8>(3).map_or(0, |zero| zero[0]);
             if biases_for.replace(zero) != Some(zero) {
                 product.fill(&mut biases, |biases, lane, channel| {
-                    let share = product.packed.totals[channel].wrapping_mul(((zero ^ flip) as i8).into());
+                    let share = product.totals[channel].wrapping_mul(((zero ^ flip) as i8).into());
                     biases[lane] = (of_channel(&bias, channel) as i32).wrapping_sub(share);
                 });
             }
-            let (to, scratch) = outputs.with_scratch::<u8, u8>(0);
             let (staged, padded) = scratch.split_at_mut(staging);
             let input = product.windows.padded(inputs.bytes(0), zero, padded);
-            product.run((input, flip), &biases, bytes.map(|bytes| (&factors[..], bytes)), staged, to);
-            Ok(())
+            let narrowing = bytes.map(|bytes| (&factors[..], bytes));
+            product.run((input, flip), &biases, narrowing, [staged, tensors[0].bytes_mut()], context)
         })?;
         Ok(prepared.scratch::<u8>(scratch))
+    }
+
+    fn keeping(&self, input: usize, weights: &Tensor) -> Keeping {
+        self.layer.keeping(input, weights)
+    }
+
+    fn pack(&self, weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        self.layer.pack(weights)
     }
 }

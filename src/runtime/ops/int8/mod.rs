@@ -8,6 +8,7 @@ mod layer;
 mod lookup;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+mod packing;
 mod portable;
 mod product;
 mod quantize;

@@ -16,7 +16,7 @@ pub(super) struct Neon;
 pub(super) struct NeonDot;
 
 /// # Safety
-/// The CPU has the dot-product instructions.
+/// As for [`kernel::run`], with the dot-product instructions.
 #[target_feature(enable = "dotprod")]
 pub(super) unsafe fn run_with_dot(job: Job) {
     // SAFETY: the caller's promise.

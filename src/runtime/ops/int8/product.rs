@@ -1,17 +1,19 @@
 //! What all integer layers share: packed weights, and where each window lies in the input.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use super::{
-    kernel::{Engine, Job, Layout, PANEL, Panel, Weights},
+    kernel::{Engine, Job, PANEL, ROW_BLOCK, WeightZeros, Weights},
+    packing::{Cut, Packed, Prepacked},
     scaling::{Bytes, Factors},
 };
 use crate::{
     error::{Result, ensure, invalid, unsupported},
     runtime::{
-        graph::{DataType, Inputs, Tensor, TensorType, volume},
+        graph::{Context, DataType, Disjoint, Encoded, Inputs, Keeping, Tensor, TensorType, piece, volume},
         ops::{
             cache::Cache,
+            weights::LARGE,
             window::{Sliding, Windows},
         },
     },
@@ -38,86 +40,6 @@ pub(super) fn per_channel(inputs: &Inputs, index: usize, channels: usize) -> Res
     Ok(values)
 }
 
-/// How the weights are cut up: each output channel has `taps` runs of `run` consecutive input values.
-#[derive(Clone, Copy, PartialEq)]
-struct Cut {
-    outputs: usize,
-    groups: usize,
-    taps: usize,
-    run: usize,
-}
-
-pub(super) struct Packed {
-    weights: Weights,
-    /// A weight less its zero point may not fit a byte. It is then the sum of this many, each with steps of its own.
-    parts: usize,
-    pub panels: Vec<Panel>,
-    /// The sum of each channel's weights.
-    pub totals: Vec<i32>,
-}
-
-impl Cut {
-    fn is_depthwise(self) -> bool {
-        self.groups > 1 && self.groups == self.outputs && self.run == 1
-    }
-
-    fn panels(self) -> Vec<Panel> {
-        let columns = if self.is_depthwise() { self.outputs } else { self.outputs / self.groups };
-        let firsts = (0..self.outputs).filter(|channel| channel % columns % PANEL == 0);
-        let input = |first: usize| if self.is_depthwise() { first } else { first / columns * self.run };
-        firsts
-            .map(|first| Panel { first, count: (columns - first % columns).min(PANEL), input: input(first) })
-            .collect()
-    }
-
-    fn pack(self, tensor: &Tensor, zeros: &[f64], layout: Layout) -> Result<Packed> {
-        let (flip, depth, panels) = (flip_of(tensor.ty.dtype)?, self.taps * self.run, self.panels());
-        let of = |channel: usize| {
-            let zero = of_channel(zeros, channel) as i16 - i16::from(flip);
-            tensor.bytes()[channel * depth..][..depth].iter().map(move |&byte| i16::from((byte ^ flip) as i8) - zero)
-        };
-        let totals = (0..self.outputs).map(|channel| of(channel).fold(0, |sum, w| i32::from(w).wrapping_add(sum)));
-        let (low, high) = (0..self.outputs).flat_map(of).fold((0, 0), |(low, high), w| (w.min(low), w.max(high)));
-        let parts = low.unsigned_abs().div_ceil(128).max(high.unsigned_abs().div_ceil(127)).max(1).into();
-        let lanes = panels
-            .iter()
-            .enumerate()
-            .flat_map(|(index, panel)| (0..panel.count).map(move |lane| (index, lane, panel.first + lane)));
-        let weights = if self.is_depthwise() {
-            let pairs = self.taps.div_ceil(2);
-            let mut packed = vec![[0; 2 * PANEL]; panels.len() * pairs];
-            for (panel, lane, channel) in lanes {
-                for (tap, weight) in of(channel).enumerate() {
-                    packed[panel * pairs + tap / 2][(layout.place_in_pair)(tap % 2, lane)] = weight;
-                }
-            }
-            Weights::Depthwise(packed)
-        } else {
-            let (step, padded) = (layout.group * PANEL, self.run.next_multiple_of(layout.group));
-            let size = self.taps * padded * PANEL;
-            let mut packed = vec![0; panels.len() * parts * size];
-            let mut rest = Vec::new();
-            for (panel, lane, channel) in lanes {
-                rest.clear();
-                rest.extend(of(channel));
-                let taps = packed[panel * parts * size..][..parts * size].chunks_exact_mut(padded * PANEL);
-                for (index, to) in taps.enumerate() {
-                    let weights = &mut rest[index % self.taps * self.run..][..self.run];
-                    for k in 0..layout.group.min(self.run) {
-                        let slots = to[(layout.place)(k, lane)..].iter_mut().step_by(step);
-                        for (slot, weight) in slots.zip(weights[k..].iter_mut().step_by(layout.group)) {
-                            *slot = (*weight).clamp(-128, 127) as i8;
-                            *weight -= i16::from(*slot);
-                        }
-                    }
-                }
-            }
-            Weights::Product(packed)
-        };
-        Ok(Packed { weights, parts, totals: totals.collect(), panels })
-    }
-}
-
 /// A convolution or a dense layer, whose input 0 is `[batch, spatial…, channels]` or `[…, channels]`.
 ///
 /// Input 1 is the weights, `[outputs, kernel…, channels of a group]`, and input 2 their zero points?.
@@ -125,13 +47,16 @@ pub(super) struct Layer {
     /// `None` for a dense layer.
     pub sliding: Option<Sliding>,
     engine: Engine,
-    packed: Cache<(Tensor, Vec<f64>, Cut), Packed>,
+    packed: Cache<(Tensor, Vec<i32>, Cut), Packed>,
 }
 
 /// A [`Layer`] made ready for an input's shape.
 pub(super) struct Product {
     engine: Engine,
     pub packed: Arc<Packed>,
+    /// The sum of each channel's weights, less their zero points.
+    pub totals: Vec<i32>,
+    zeros: Option<WeightZeros>,
     /// Its taps are where each step of the kernel reads.
     pub windows: Windows,
     pub channels: usize,
@@ -162,32 +87,75 @@ impl Layer {
             None if groups == 1 && kernel.is_empty() => rows_of(inputs, input, depth)?,
             None => return Err(misfit()),
         };
-        // Neighbours along the last spatial axis follow each other in memory, and make one longer run.
-        let joined =
-            windows.spans.last().filter(|span| span.dilation == 1 && groups == 1).map_or(1, |span| span.kernel);
-        let cut = Cut { outputs, groups, taps: volume(kernel) / joined, run: depth * joined };
-        let (zeros, layout) = (per_channel(inputs, 2, outputs)?, self.engine.layout);
-        let lowest = f64::from(flip_of(ty.dtype)?) - 128.0;
+        let cut = Cut::new(&ty.shape, groups, self.sliding.as_ref());
+        let (zeros, layout, flip) = (per_channel(inputs, 2, outputs)?, self.engine.layout, flip_of(ty.dtype)?);
+        let lowest = f64::from(flip) - 128.0;
         ensure!(zeros.iter().all(|zero| (lowest..lowest + 256.0).contains(zero)), "a zero point is out of range");
+        if inputs.types_only {
+            let packed =
+                Arc::new(Packed { weights: Weights::Depthwise(Vec::new()), panels: Vec::new(), totals: Vec::new() });
+            return Ok(Product {
+                engine: self.engine,
+                packed,
+                totals: Vec::new(),
+                zeros: None,
+                windows,
+                channels: outputs,
+                input_len: 0,
+            });
+        }
         let weights = match inputs.fixed(1) {
             Some(weights) => weights,
             None => Tensor::from_bytes(ty.dtype, &ty.shape, inputs.read(1)?)?,
         };
-        let packed = self.packed.get((weights, zeros, cut), |(weights, zeros, _)| {
-            let columns = if cut.is_depthwise() { outputs + PANEL } else { groups.saturating_mul(PANEL) + outputs };
-            inputs.afford::<[i8; 3]>(volume(&[columns, cut.taps, cut.run + layout.group]))?;
-            cut.pack(weights, zeros, layout)
-        })?;
-        let taps = windows.taps.iter().copied().step_by(joined);
+        let signed_zeros: Vec<_> = zeros.iter().map(|&zero| zero as i32 - i32::from(flip)).collect();
+        // Depthwise weights are words, which have room for the zero points. For the others, the kernel makes up.
+        let (within, beside) = if cut.is_depthwise() { (signed_zeros, Vec::new()) } else { (Vec::new(), signed_zeros) };
+        let packed = match weights.encoded::<Prepacked>().and_then(|own| own.cut_as(cut)) {
+            Some(packed) => packed,
+            None => self.packed.get((weights, within, cut), |(weights, zeros, _)| {
+                let columns = if cut.is_depthwise() { outputs + PANEL } else { groups.saturating_mul(PANEL) + outputs };
+                inputs.afford::<i16>(volume(&[columns, cut.taps, cut.run + layout.group]))?;
+                cut.pack(weights, zeros, layout)
+            })?,
+        };
+        let taps = windows.taps.iter().copied().step_by(volume(kernel) / cut.taps);
         windows.taps = match cut.is_depthwise() {
             true => taps.chain((cut.taps % 2 == 1).then_some(0)).collect(),
-            false => {
-                let steps = taps.flat_map(|tap| (tap..tap + cut.run as u32).step_by(layout.group));
-                steps.collect::<Vec<_>>().repeat(packed.parts)
-            }
+            false => taps.flat_map(|tap| (tap..tap + cut.run as u32).step_by(layout.group)).collect(),
         };
         let input_len = windows.padder.as_ref().map_or(input.len(), |padder| padder.output.len());
-        Ok(Product { engine: self.engine, packed, windows, channels: outputs, input_len })
+        let less_zero = |(channel, total): (usize, &i32)| {
+            total.wrapping_sub(of_channel(&beside, channel).wrapping_mul((cut.taps * cut.run) as i32))
+        };
+        let totals = packed.totals.iter().enumerate().map(less_zero).collect();
+        let mut product =
+            Product { engine: self.engine, packed, totals, zeros: None, windows, channels: outputs, input_len };
+        if beside.iter().any(|&zero| zero != 0) {
+            let mut of_panels = Vec::<[i32; PANEL]>::new();
+            product.fill(&mut of_panels, |zeros, lane, channel| zeros[lane] = of_channel(&beside, channel));
+            product.zeros = Some(WeightZeros { ones: cut.ones(layout), of_panels });
+        }
+        Ok(product)
+    }
+
+    pub(super) fn keeping(&self, input: usize, weights: &Tensor) -> Keeping {
+        const FEWEST: usize = 1 << 12;
+        match weights.ty.shape[..] {
+            // With one channel in a group, it may be depthwise.
+            [_, .., depth]
+                if input == 1 && depth > 1 && weights.ty.len() >= FEWEST && flip_of(weights.ty.dtype).is_ok() =>
+            {
+                Keeping::Packed(("integer panels", weights.ty.shape[0]))
+            }
+            _ => Keeping::Plain,
+        }
+    }
+
+    /// For one group. Only the input tells whether there are more, and those are packed again.
+    pub(super) fn pack(&self, weights: &Tensor) -> Result<Arc<dyn Encoded>> {
+        let cut = Cut::new(&weights.ty.shape, 1, self.sliding.as_ref());
+        Ok(Arc::new(Prepacked::new(weights, cut, self.engine.layout)?))
     }
 }
 
@@ -220,12 +188,44 @@ impl Product {
         (input, flip): (&[u8], u8),
         biases: &[[i32; PANEL]],
         narrowing: Option<(&[Factors], Bytes)>,
-        staged: &mut [u8],
-        output: &mut [u8],
-    ) {
+        [staged, output]: [&mut [u8]; 2],
+        context: &mut Context,
+    ) -> Result<()> {
+        /// Multiplications that are worth a task.
+        const TASK: usize = 1 << 24;
         let (Packed { weights, panels, .. }, Windows { starts, taps, .. }) = (&*self.packed, &self.windows);
-        let (offsets, channels) = (taps, self.channels);
-        let job = Job { input, flip, staged, starts, offsets, weights, panels, biases, narrowing, channels, output };
-        self.engine.run(job);
+        self.engine.stage(weights, input, flip, staged);
+        let (staged, output, zeros) = (&*staged, Disjoint::new(output), self.zeros.as_ref());
+        let run = |rows: Range<usize>, own_panels: Range<usize>| {
+            let (offsets, channels) = (taps, self.channels);
+            let job = Job {
+                staged,
+                starts,
+                rows,
+                offsets,
+                weights,
+                zeros,
+                panels,
+                own_panels,
+                biases,
+                narrowing,
+                channels,
+                output,
+            };
+            // SAFETY: each call has a block of rows and panels of its own.
+            unsafe { self.engine.run(job) }
+        };
+        let of_panel = starts.len().min(ROW_BLOCK) * taps.len() * self.engine.layout.group * PANEL;
+        let is_small = starts.len().div_ceil(ROW_BLOCK).saturating_mul(of_panel).saturating_mul(panels.len()) < TASK;
+        if is_small && (context.threads() == 1 || weights.bytes().len() < LARGE) {
+            run(0..starts.len(), 0..panels.len());
+            return Ok(());
+        }
+        let down = starts.len().div_ceil(ROW_BLOCK);
+        let width = (2 * TASK / of_panel.max(1)).min(panels.len().div_ceil(context.threads().div_ceil(down))).max(1);
+        let across = panels.len().div_ceil(width);
+        context.run_tasks(down * across, 0, &|task, _| {
+            run(piece(task / across, ROW_BLOCK, starts.len()), piece(task % across, width, panels.len()));
+        })
     }
 }

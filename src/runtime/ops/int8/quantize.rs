@@ -1,8 +1,13 @@
 //! Between floats and the integers that stand for them: `x = scale * (q - zero_point)`.
 
+use std::sync::Arc;
+
 use crate::{
     error::{Result, ensure, unsupported},
-    runtime::graph::{DataType, Inputs, Operator, Prepared, TensorType, numbers::Wide, resolve_axis},
+    runtime::{
+        graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, numbers::Wide, resolve_axis},
+        ops::weights::{Matrix, Scales},
+    },
     simd::dispatch,
 };
 
@@ -113,6 +118,33 @@ impl Operator for Quantize {
 
 /// Inputs: integers, the scales, the zero points?.
 pub(crate) struct Dequantize(pub Granularity);
+
+impl Dequantize {
+    /// The floats of constant weights, as the integers that they are. `None` leaves it to the kernel.
+    pub(crate) fn view(&self, weights: &Tensor, factors: &Tensor, zeros: Option<&Tensor>) -> Option<Tensor> {
+        let (ty, block, count) = (&weights.ty, self.0.block, factors.ty.len());
+        let axis = if count == 1 { 0 } else { resolve_axis(self.0.axis, ty.rank()).ok()? };
+        (ty.rank() >= 2 && factors.ty.dtype == DataType::F32).then_some(())?;
+        let ((outer, along, inner), blocks) = (ty.around(axis), ty.shape[axis].div_ceil(block.max(1)));
+        let fits = if block == 0 { count == along } else { factors.ty.shape == ty.resized(axis, blocks).ok()?.shape };
+        // The rows of the matrix, and the lines, the step and the shift of its scales.
+        let (rows, lines, step, shift) = match (block, outer, inner) {
+            _ if count == 1 => (along, 1, 0, Scales::WHOLE_LINES),
+            _ if !fits => return None,
+            (0, 1, _) => (along, 1, 1, Scales::WHOLE_LINES),
+            (0, _, 1) => (outer, 1, 0, 0),
+            (1.., _, 1) => (outer, 1, blocks, Scales::shift_for(block)?),
+            (1.., 1, _) => (along, block, inner, 0),
+            _ => return None,
+        };
+        let matrix = Matrix::of(weights, rows).filter(|matrix| !matrix.transposed && !matrix.is_real())?;
+        let zeros = zeros.map_or_else(|| Some(vec![0; count]), |zeros| zeros.decoded().ok()?.ints())?;
+        let biased = |zero: &i64| u8::try_from(zero.checked_add(matrix.format.bias().into())?).ok();
+        let zeros = zeros.iter().map(biased).collect::<Option<Arc<_>>>().filter(|zeros| zeros.len() == count)?;
+        let scales = Some(Scales { factors: factors.decoded().ok()?, zeros, lines, step, shift });
+        Some(Tensor::from_encoded(TensorType::new(DataType::F32, &ty.shape).ok()?, Matrix { scales, ..matrix }))
+    }
+}
 
 impl Operator for Dequantize {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {

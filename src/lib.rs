@@ -11,7 +11,8 @@
 //!
 //! A [`Recipe`] lists the calls of the training code. A [`Spectrogram`] plans it, and computes [`Features`] of a clip
 //! or opens a [`SpectrogramStream`]. With the cargo feature `models`, a `Model` runs a GraphDef, TFLite or ONNX file in
-//! a `Session`, and a job goes from PCM to an answer: `Pipeline`, `Segmenter`, `Enhancer` or `Embedder`.
+//! a `Session`, and a job goes from PCM to an answer: `Pipeline`, `Segmenter`, `Enhancer`, `Embedder` or
+//! `Transcriber`.
 //!
 //! Samples are mono: `f32` in [-1, 1), or `i16`. Features are `[frames, bins]`, row-major. The forward FFT is unscaled.
 
@@ -37,6 +38,8 @@ pub use jobs::{
     ModelRecipe, Overlap, Pipeline, PipelineSettings, Pooling, Prediction, Score, Segment, Segmentation, Segmenter,
     Source, StateLink,
 };
+#[cfg(feature = "transcriber")]
+pub use jobs::{SpeechModel, TimedText, Transcriber, TranscriberSettings, Word};
 #[cfg(feature = "executor")]
 pub use runtime::{
     Cancellation, DataType, Element, FrontEndInfo, Inspection, Model, ModelOptions, OperatorTime, Quantization,

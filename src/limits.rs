@@ -30,6 +30,10 @@ pub(crate) const SETTINGS_BYTES: usize = 16 << 20;
 pub(crate) const JSON_VALUES: usize = 1 << 22;
 #[cfg(feature = "executor")]
 pub(crate) const LABELS: usize = 1 << 20;
+/// Of a speech model: its vocabulary, one token's spelling, and what a decoder writes for a window.
+pub(crate) const TOKENS: usize = 1 << 20;
+pub(crate) const TOKEN_BYTES: usize = 1024;
+pub(crate) const TOKENS_OF_A_WINDOW: usize = 4096;
 pub(crate) const RECIPE_STEPS: usize = 64;
 
 pub(crate) fn check(what: &str, value: usize, limit: usize) -> Result<()> {

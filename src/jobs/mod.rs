@@ -2,7 +2,8 @@
 //!
 //! A job takes PCM in chunks. Its `settings` describe a `chain`, which cuts windows, computes features and runs one or
 //! more models. Its last step makes the answer: `pipeline` scores classes, `segmenter` finds speech, `enhancer` gives
-//! sound, and `embedder` vectors. `scores` is what those steps share.
+//! sound, and `embedder` vectors. `scores` is what those steps share. `transcriber` gives text; its models choose
+//! their own windows, so it takes only the chain's first steps.
 //!
 //! `model_recipe` joins the two other wings the other way round: it writes a model's front end as a recipe.
 
@@ -14,6 +15,8 @@ mod pipeline;
 mod scores;
 mod segmenter;
 mod settings;
+#[cfg(feature = "transcriber")]
+mod transcriber;
 
 pub use chain::Source;
 pub use embedder::{Embedder, Embedding};
@@ -25,3 +28,5 @@ pub use settings::{
     Activation, ChainLink, ContextStart, Detection, Gives, LastWindow, Overlap, PipelineSettings, Pooling,
     Segmentation, StateLink,
 };
+#[cfg(feature = "transcriber")]
+pub use transcriber::{SpeechModel, TimedText, Transcriber, TranscriberSettings, Word};

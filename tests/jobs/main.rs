@@ -16,6 +16,7 @@ mod onnx;
 #[path = "../common/protobuf.rs"]
 mod protobuf;
 mod segmenter;
+mod transcriber;
 
 use std::fmt::Debug;
 

@@ -105,6 +105,10 @@ impl Recording {
         self.reader.sample_rate()
     }
 
+    pub fn share_read(&self) -> Option<f64> {
+        self.reader.share_read()
+    }
+
     /// Appends the next samples, and returns whether there were any.
     pub fn read_into(&mut self, samples: &mut Vec<f32>) -> Result<bool> {
         let chunk = self.reader.next_chunk()?.unwrap_or_default();

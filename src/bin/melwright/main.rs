@@ -14,6 +14,7 @@ mod places;
 mod presets;
 mod run;
 mod signals;
+mod transcribe;
 mod verify;
 
 use std::{
@@ -36,6 +37,7 @@ enum Command {
     Segments(jobs::segments::Args),
     Enhance(jobs::enhance::Args),
     Embed(jobs::embed::Args),
+    Transcribe(transcribe::Args),
     Run(run::Args),
     Inspect(inspect::Args),
     Bench(bench::Args),
@@ -58,6 +60,7 @@ fn run(command: Command) -> Result<()> {
         Command::Segments(args) => jobs::segments::run(args),
         Command::Enhance(args) => jobs::enhance::run(args),
         Command::Embed(args) => jobs::embed::run(args),
+        Command::Transcribe(args) => transcribe::run(args),
         Command::Presets(args) => presets::run(args),
         Command::Run(args) => run::run(args),
         Command::Inspect(args) => inspect::run(args),

@@ -24,7 +24,7 @@ use std::ops::Range;
 use front::Front;
 pub(super) use link::Outcome;
 use link::{Clock, Link, Sink};
-use notes::Notes;
+pub(super) use notes::Notes;
 pub(super) use runner::{Runner, holds_reals, row_width};
 pub(super) use sizing::Pace;
 pub(super) use source::Mixer;

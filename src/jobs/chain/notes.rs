@@ -16,22 +16,22 @@ pub(in crate::jobs) struct Notes {
 }
 
 impl Notes {
-    pub(super) fn new(assumed: Vec<String>, sample_rate: u32) -> Self {
+    pub fn new(assumed: Vec<String>, sample_rate: u32) -> Self {
         Self { lasting: assumed.len(), lines: assumed, sample_rate: sample_rate.into() }
     }
 
-    /// Only before the first recording.
+    /// Something that holds for every recording.
     pub fn assume(&mut self, line: String) {
-        self.lines.push(line);
+        self.lines.insert(self.lasting, line);
         self.lasting += 1;
     }
 
-    pub(super) fn begin_recording(&mut self) {
+    pub fn begin_recording(&mut self) {
         self.lines.truncate(self.lasting);
     }
 
     /// Something that happened at this sample.
-    pub(super) fn add(&mut self, sample: f64, text: fmt::Arguments) {
+    pub fn add(&mut self, sample: f64, text: fmt::Arguments) {
         let text = match self.lines.len() - self.lasting {
             count if count < limits::NOTES => text,
             limits::NOTES => format_args!("there is more to note from here on, which is not listed"),

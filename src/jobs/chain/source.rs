@@ -63,6 +63,10 @@ impl Mixer {
         Ok(Self { source, floats: vec![0.0; PIECE], waiting: 0 })
     }
 
+    pub fn is_mono(&self) -> bool {
+        self.source.channels == 1
+    }
+
     /// Calls `each` with pieces of at most [`PIECE`] samples.
     pub fn mix<T: Sample>(&mut self, mut samples: &[T], each: &mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()> {
         while !samples.is_empty() {

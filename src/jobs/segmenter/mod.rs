@@ -131,6 +131,10 @@ impl Segmenter {
         self.cutter.tracker.is_speaking()
     }
 
+    pub(super) fn is_mono(&self) -> bool {
+        self.mixer.is_mono()
+    }
+
     /// Takes any number of samples, and calls `each` for every segment that has ended.
     /// After an error, the segmenter starts afresh.
     pub fn push<T: Sample>(&mut self, samples: &[T], mut each: impl FnMut(Segment)) -> Result<()> {

@@ -132,6 +132,10 @@ impl ModelOptions {
         Ok(self.parse(bytes)?.inspection)
     }
 
+    pub(crate) fn names_tensors(&self) -> bool {
+        !self.inputs.is_empty() || !self.outputs.is_empty()
+    }
+
     /// What `accept` makes of the longest front end of a model file that it takes.
     pub(crate) fn front_end<T>(&self, path: &Path, accept: &dyn Fn(FrontEnd) -> Result<T>) -> Result<T> {
         self.read(path, &|source, _| front_end::find(source, self, accept))

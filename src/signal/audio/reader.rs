@@ -135,6 +135,11 @@ impl AudioReader {
         &self.timeline.notes
     }
 
+    /// The share of the file's bytes that it has passed, from 0 to 1, for a progress bar. A pipe has none.
+    pub fn share_read(&self) -> Option<f64> {
+        self.source.length().map(|length| self.source.position() as f64 / length.max(1) as f64)
+    }
+
     fn named(&self, error: Error) -> Error {
         self.name.iter().fold(error, Error::within)
     }

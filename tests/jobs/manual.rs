@@ -1,10 +1,13 @@
-//! The programs of `docs/jobs.md`, on models with the inputs and outputs of the published ones.
+//! The programs of `docs/jobs.md` and `docs/transcribe.md`, on models with the inputs and outputs of the published ones.
 
 use std::{env, fs};
 
-use melwright::{Audio, Embedder, Enhancer, Model, Pipeline, PipelineSettings, Result, Segmenter, Source};
+use melwright::{
+    Audio, Embedder, Enhancer, Model, Pipeline, PipelineSettings, Result, Segmenter, Source, SpeechModel, Transcriber,
+    TranscriberSettings,
+};
 
-use crate::{models::*, noise};
+use crate::{models::*, noise, transcriber};
 
 fn speech() -> Result<()> {
     let (model, audio) = (Model::from_file("silero_vad.onnx")?, Audio::open("talk.wav")?);
@@ -49,6 +52,14 @@ fn likeness() -> Result<()> {
     Ok(())
 }
 
+fn text() -> Result<()> {
+    let (model, audio) = (SpeechModel::from_folder("whisper-tiny")?, Audio::open("hello.wav")?);
+    let mut transcriber = Transcriber::new(&model, &TranscriberSettings::default(), audio.sample_rate())?;
+    let lines = transcriber.compute(audio.samples())?;
+    assert_eq!(lines[0].text, "Hello");
+    Ok(())
+}
+
 #[test]
 fn each_job_runs_as_the_manual_shows_it() {
     let samples =
@@ -60,6 +71,9 @@ fn each_job_runs_as_the_manual_shows_it() {
     // No other test of this crate uses a relative path.
     env::set_current_dir(&folder).unwrap();
     speech().and_then(|()| clean_sound()).and_then(|()| events()).and_then(|()| likeness()).unwrap();
+    fs::rename(transcriber::copy_of("whisper").keep(), "whisper-tiny").unwrap();
+    fs::write("hello.wav", Audio::new(transcriber::tones(&[(220.0, 3.0)]), 16_000).to_wav_bytes().unwrap()).unwrap();
+    text().unwrap();
     let (pcm, mut words) =
         (Vec::from_iter(crate::held(&samples, 6).iter().map(|it| (it * 32768.0) as i16)), Vec::new());
     wake_word(pcm.chunks(960), |label| words.push(label.to_owned())).unwrap();
@@ -69,9 +83,9 @@ fn each_job_runs_as_the_manual_shows_it() {
 
 #[test]
 fn the_manual_shows_these_very_lines() {
-    let page = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/jobs.md")).unwrap();
+    let page = concat!(include_str!("../../docs/jobs.md"), include_str!("../../docs/transcribe.md"));
     let blocks: Vec<_> = page.split("```rust\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
-    assert_eq!(blocks.len(), 5);
+    assert_eq!(blocks.len(), 6);
     for block in blocks {
         let indented: String = block.lines().map(|line| format!("    {line}\n")).collect();
         assert!(block.lines().count() <= 5 && include_str!("manual.rs").contains(&indented), "{block}");

@@ -63,7 +63,9 @@ class Graph:
         return helper.make_graph(self.nodes, self.prefix, given, taken)
 
     def save(self, path: Path, inputs: dict, outputs: dict) -> None:
-        model = helper.make_model(self.finish(inputs, outputs), ir_version=8, opset_imports=[helper.make_opsetid("", 18)])
+        model = helper.make_model(
+            self.finish(inputs, outputs), ir_version=8, opset_imports=[helper.make_opsetid("", 18)]
+        )
         onnx.checker.check_model(model, full_check=True)
         onnx.save(model, path)
 
@@ -78,7 +80,7 @@ def floats(*shape: int | str) -> tuple[int, tuple]:
 
 
 def logits(graph: Graph, tokens: str, audio: str) -> str:
-    """20 for the script's token, and 10 for a second choice. The script that is no speech is unsure of its text."""
+    """20 for the script's token, and 10 for a second choice. The script that is no speech is unsure, unless it translates."""
     tables = [
         [
             recited(first, 2, parts),
@@ -98,6 +100,7 @@ def logits(graph: Graph, tokens: str, audio: str) -> str:
     chosen, other = (graph("Cast", graph("Equal", everyone, it), to=TensorProto.FLOAT) for it in (token, second))
     scores = graph("Add", graph("Mul", chosen, 20.0), graph("Mul", other, 10.0))
     is_unsure = graph("And", graph("Equal", script, list(SCRIPTS).index(2090)), graph("Greater", position, 0))
+    is_unsure = graph("And", is_unsure, graph("Equal", translates, 0))
     return graph("Reshape", graph("Mul", scores, graph("Where", is_unsure, 0.22, 1.0)), [1, 1, TOKENS])
 
 
@@ -122,7 +125,9 @@ def write_whisper_graphs(folder: Path) -> None:
     script = graph("Cast", graph("Min", graph("Div", band, 10), len(SCRIPTS) - 1), to=TensorProto.FLOAT)
     graph("Expand", script, [1, 200, 2], name="last_hidden_state")
     encoded = floats("batch", 200, 2)
-    graph.save(folder / "encoder_model.onnx", {"input_features": floats("batch", 80, 400)}, {"last_hidden_state": encoded})
+    graph.save(
+        folder / "encoder_model.onnx", {"input_features": floats("batch", 80, 400)}, {"last_hidden_state": encoded}
+    )
 
     tokens = {"input_ids": (TensorProto.INT64, ("batch", "tokens"))}
     audio = {"encoder_hidden_states": encoded}

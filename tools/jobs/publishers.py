@@ -78,7 +78,11 @@ class Checks:
             limit = ["--max-speech", longest] if np.isfinite(longest) else []
             ours = self.call("segments", "silero_vad.onnx", self.speech, "silero-vad", "--json", *limit)
             found, expected = (np.array([[it["start"], it["end"]] for it in rows]) for rows in (ours, theirs))
-            yield f"samples off in {len(theirs)} segments of at most {longest} s", worst(np.rint(found * RATE), expected), 0
+            yield (
+                f"samples off in {len(theirs)} segments of at most {longest} s",
+                worst(np.rint(found * RATE), expected),
+                0,
+            )
 
     def gtcrn(self) -> Figures:
         window = torch.hann_window(512).sqrt()
@@ -131,7 +135,9 @@ class Checks:
         flags = "openwakeword", "--head", f"{heads[1]}.onnx"
         theirs, ours = [model.predict(chunk) for chunk in chunks], self.scores(f"{heads[0]}.onnx", pcm, *flags)
         # The package starts from random numbers, which take 2.1 s to leave its buffers.
-        found, expected = (np.array([[row[it] for it in heads] for row in rows[26 : len(chunks)]]) for rows in (ours, theirs))
+        found, expected = (
+            np.array([[row[it] for it in heads] for row in rows[26 : len(chunks)]]) for rows in (ours, theirs)
+        )
         yield f"worst of {expected.size} scores, up to {expected.max():.3f}", worst(found, expected), 1e-4
 
         # Ours is the whole command, with loading; theirs is the loop alone.
@@ -146,7 +152,9 @@ class Checks:
         from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures
 
         model, pcm = MicroWakeWord.from_config(self.find("alexa.json")), self.with_wake_word("alexa_micro.wav")
-        means = [model.process_streaming_prob(frame) for frame in MicroWakeWordFeatures().process_streaming(pcm.tobytes())]
+        means = [
+            model.process_streaming_prob(frame) for frame in MicroWakeWordFeatures().process_streaming(pcm.tobytes())
+        ]
         windows = model.sliding_window_size
         expected = np.array(means[model.stride - 1 :: model.stride][windows - 1 :])
         scores = [row["Alexa"] for row in self.scores("alexa.tflite", pcm, "micro-wake-word")]

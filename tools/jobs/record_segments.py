@@ -33,7 +33,12 @@ def case() -> dict:
     )
     lengths = {"min_speech": speech / 1000, "min_silence": silence / 1000, "padding": padding / 1000}
     settings = {"threshold": threshold, **lengths, "max_speech": longest}
-    return {"settings": settings, "eighths": digits, "samples": samples, "found": [[it["start"], it["end"]] for it in found]}
+    return {
+        "settings": settings,
+        "eighths": digits,
+        "samples": samples,
+        "found": [[it["start"], it["end"]] for it in found],
+    }
 
 
 if __name__ == "__main__":

@@ -101,13 +101,12 @@ fn a_graph_that_slides_gives_what_it_gave_for_whole_windows() {
             let got = run(&mut slid, &[1, step, 9, 2], &signal[(end - step) * ROW..end * ROW]);
             let Some(start) = end.checked_sub(rows) else { continue };
             let wanted = run(&mut whole, &window.shape, &signal[start * ROW..end * ROW]);
-            let is_near =
-                |(got, wanted): (&f32, &f32)| got == wanted || (got - wanted).abs() < 1e-5 * (1.0 + wanted.abs());
-            assert!(
-                got.len() == wanted.len() && got.iter().zip(&wanted).all(is_near),
-                "seed {seed}: {:?}",
-                got.iter().zip(&wanted).find(|pair| !is_near(*pair))
-            );
+            // The mean of a window that lies wholly in the padding is NaN.
+            let is_near = |(got, wanted): (&f32, &f32)| match wanted.is_finite() {
+                true => (got - wanted).abs() < 1e-5 * (1.0 + wanted.abs()),
+                false => got == wanted || (got.is_nan() && wanted.is_nan()),
+            };
+            assert!(got.len() == wanted.len() && got.iter().zip(&wanted).all(is_near), "seed {seed}");
         }
     }
     assert!(slid_graphs > 300, "{slid_graphs}");

@@ -61,11 +61,18 @@ fn no_text_is_invented_for_silence_or_past_the_end() {
     let mut whisper = transcriber("whisper");
     assert_eq!(heard(&mut whisper, &[(0.0, 9.0)]), "");
     assert_eq!(heard(&mut whisper, &[]), "");
-    assert_eq!(heard(&mut whisper, &[(NO_SPEECH, 3.0)]), "");
+    assert_eq!(heard(&mut whisper, &[(NO_SPEECH, 2.0), (0.0, 1.0)]), "");
     assert_eq!(whisper.notes(), ["at 0.000 s: the model hears no speech in the next 3.0 s"]);
     assert_eq!(heard(&mut whisper, &[(HELLO, 0.8)]), "0.2-0.8 Hello");
     assert_eq!(heard(&mut whisper, &[(HELLO, 1.2), (0.0, 2.0)]), "0.2-1.0 Hello");
     assert!(has_note(&whisper, "at 1.500 s: \"world\" is left out"));
+}
+
+#[test]
+fn a_sure_text_for_no_speech_is_left_out_only_if_the_level_is_steady() {
+    let mut whisper = try_transcriber("whisper", |it| it.translate = true).unwrap();
+    assert_eq!(heard(&mut whisper, &[(NO_SPEECH, 3.0)]), "");
+    assert_eq!(heard(&mut whisper, &[(NO_SPEECH, 2.0), (0.0, 1.0)]), "0.0-2.0 Good day");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! `tokens` has the folder's special tokens, `network` its graphs. `search` chooses each token under the `rules`, and
 //! watches for `repeats`. `lines` cuts the result at its timestamps, `spelling` makes text of it, and `reading` does
-//! all that for one window.
+//! all that for one window, unless that proves to be `silence`.
 
 mod decoder;
 mod languages;
@@ -12,6 +12,7 @@ mod reading;
 mod repeats;
 mod rules;
 mod search;
+mod silence;
 mod spelling;
 mod tokens;
 

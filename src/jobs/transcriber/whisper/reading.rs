@@ -8,6 +8,7 @@ use super::{
     lines::{self, Line, Lines},
     rules::{Rules, log_sum_exp},
     search::{Ending, Written, search},
+    silence::is_no_speech,
 };
 use crate::{
     error::{Result, ensure, invalid},
@@ -18,9 +19,6 @@ use crate::{
     runtime::Cancellation,
 };
 
-/// Whisper's own thresholds: a window is not speech if the model says so and is also unsure of its text.
-const NO_SPEECH_PROBABILITY: f32 = 0.6;
-const SURE_LOG_PROBABILITY: f32 = -1.0;
 /// A language that is detected with this probability stays for the recording.
 const SURE_OF_LANGUAGE: f32 = 0.5;
 /// Each window moves on by at least this many seconds, which bounds the time that a recording takes.
@@ -130,10 +128,7 @@ impl Reader for WhisperReader {
         let language = known_language.or(detection.map(|detection| detection.language));
 
         let (written, Lines { lines, resume_at }) = self.write(language, window, output)?;
-        if std::env::var_os("MW_DEBUG").is_some() {
-            eprintln!("no_speech {no_speech} lp {} {:?}", written.mean_log_probability, written.tokens);
-        }
-        if no_speech > NO_SPEECH_PROBABILITY && written.mean_log_probability < SURE_LOG_PROBABILITY {
+        if is_no_speech(no_speech, written.mean_log_probability, window.samples, output.sample_rate) {
             let seconds = length as f64 / output.sample_rate;
             output.note(window.start, format_args!("the model hears no speech in the next {seconds:.1} s"));
             return Ok(length);

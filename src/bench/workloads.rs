@@ -10,11 +10,11 @@ pub struct Workload {
     pub recipe: &'static str,
     /// The samples in a push, for a stream.
     pub chunk: Option<usize>,
-    frame: usize,
-    hop: usize,
-    fft: usize,
+    pub frame: usize,
+    pub hop: usize,
+    pub fft: usize,
     /// With 0 bands it gives magnitudes, and otherwise log-mel.
-    bands: usize,
+    pub bands: usize,
 }
 
 const STFT: &str = r#"{"sample_rate": 16000, "steps": [

@@ -14,7 +14,7 @@ pub(crate) type Vector<S> = <S as Simd>::f32s;
 pub(crate) fn opaque<T>(at: *const T) -> *const T {
     #[allow(unused_mut)]
     let mut at = at;
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     // SAFETY: there is no instruction.
     unsafe {
         std::arch::asm!("/* {0} */", inout(reg) at, options(pure, readonly, nostack, preserves_flags));
@@ -55,12 +55,15 @@ pub(crate) trait Isa: Simd {
         vector.reverse()
     }
 
+    /// Each of four values in every lane, from a single load.
+    ///
     /// # Safety
-    /// `from` points to `LANES` readable values.
+    /// `from` points to four readable values.
     #[inline(always)]
-    unsafe fn load_reversed(self, from: *const f32) -> Vector<Self> {
+    unsafe fn splat_four(self, from: *const f32) -> [Vector<Self>; 4] {
         // SAFETY: the caller's promise.
-        self.reversed(unsafe { super::load(self, from) })
+        let [a, b, c, d] = unsafe { from.cast::<[f32; 4]>().read() };
+        [a.simd_into(self), b.simd_into(self), c.simd_into(self), d.simd_into(self)]
     }
 
     /// Reads four values from each of `LANES` rows, and gives the four columns.
@@ -77,19 +80,27 @@ pub(crate) trait Isa: Simd {
 
     /// Within each group of four lanes, lane `i` gets `(a + b) + (c + d)` of that group in vector `i`.
     fn add_fours(self, vectors: [Vector<Self>; 4]) -> Vector<Self>;
-
-    /// The even-numbered and the odd-numbered values of `2 * LANES` consecutive ones.
-    ///
-    /// # Safety
-    /// `from` points to `2 * LANES` readable values.
-    #[inline(always)]
-    unsafe fn load_pairs(self, from: *const f32) -> (Vector<Self>, Vector<Self>) {
-        // SAFETY: the caller's promise.
-        unsafe { super::load(self, from).deinterleave(super::load(self, from.add(Self::LANES))) }
-    }
 }
 
 impl Isa for super::Baseline {
+    /// NEON multiplies by a lane for free. Hiding the vector keeps the compiler from loading each value apart.
+    #[cfg(target_arch = "aarch64")]
+    #[inline(always)]
+    unsafe fn splat_four(self, from: *const f32) -> [f32x4<Self>; 4] {
+        use std::arch::aarch64::{vdupq_laneq_f32, vld1q_f32};
+        // SAFETY: the caller promises the read, and the assembly has no instruction.
+        unsafe {
+            let mut four = vld1q_f32(from);
+            std::arch::asm!("/* {0:v} */", inout(vreg) four, options(pure, nomem, nostack, preserves_flags));
+            [
+                vdupq_laneq_f32::<0>(four).simd_into(self),
+                vdupq_laneq_f32::<1>(four).simd_into(self),
+                vdupq_laneq_f32::<2>(four).simd_into(self),
+                vdupq_laneq_f32::<3>(four).simd_into(self),
+            ]
+        }
+    }
+
     #[inline(always)]
     unsafe fn load_fours(self, low: *const f32, _: *const f32) -> f32x4<Self> {
         // SAFETY: the caller's promise.
@@ -150,15 +161,23 @@ mod avx2 {
         }
 
         #[inline(always)]
-        fn add_fours(self, [a, b, c, d]: [f32x8<Self>; 4]) -> f32x8<Self> {
-            // SAFETY: the token proves AVX2.
-            unsafe { add_pairs(add_pairs(a.into(), b.into()), add_pairs(c.into(), d.into())).simd_into(self) }
+        unsafe fn splat_four(self, from: *const f32) -> [f32x8<Self>; 4] {
+            // SAFETY: the token proves AVX2, and the caller promises the read.
+            unsafe {
+                let four = pin(_mm256_loadu2_m128(from, from));
+                [
+                    _mm256_permute_ps::<0x00>(four).simd_into(self),
+                    _mm256_permute_ps::<0x55>(four).simd_into(self),
+                    _mm256_permute_ps::<0xAA>(four).simd_into(self),
+                    _mm256_permute_ps::<0xFF>(four).simd_into(self),
+                ]
+            }
         }
 
         #[inline(always)]
-        unsafe fn load_reversed(self, from: *const f32) -> f32x8<Self> {
-            // SAFETY: the token proves AVX2, and the caller promises the reads.
-            unsafe { _mm256_permute_ps::<0x1B>(_mm256_loadu2_m128(from, from.add(4))).simd_into(self) }
+        fn add_fours(self, [a, b, c, d]: [f32x8<Self>; 4]) -> f32x8<Self> {
+            // SAFETY: the token proves AVX2.
+            unsafe { add_pairs(add_pairs(a.into(), b.into()), add_pairs(c.into(), d.into())).simd_into(self) }
         }
 
         #[inline(always)]
@@ -183,15 +202,6 @@ mod avx2 {
                     _mm256_shuffle_ps::<0x44>(high_ab, high_cd).simd_into(self),
                     _mm256_shuffle_ps::<0xEE>(high_ab, high_cd).simd_into(self),
                 ]
-            }
-        }
-
-        #[inline(always)]
-        unsafe fn load_pairs(self, from: *const f32) -> (f32x8<Self>, f32x8<Self>) {
-            // SAFETY: the token proves AVX2, and the caller promises the reads.
-            unsafe {
-                let (a, b) = (_mm256_loadu2_m128(from.add(8), from), _mm256_loadu2_m128(from.add(12), from.add(4)));
-                (_mm256_shuffle_ps::<0x88>(a, b).simd_into(self), _mm256_shuffle_ps::<0xDD>(a, b).simd_into(self))
             }
         }
     }

@@ -7,12 +7,13 @@ mod isa;
 pub(crate) mod math;
 mod prefetch;
 mod storage;
+pub(crate) mod sums;
 #[cfg(feature = "executor")]
 mod widen;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use isa::{Isa, MAX_LANES, Vector, opaque};
-pub(crate) use prefetch::prefetch_piece;
+pub(crate) use prefetch::{LINE, prefetch_piece};
 pub(crate) use storage::{Aligned, load, load_partial, store, store_partial};
 #[cfg(feature = "executor")]
 pub(crate) use widen::Widen;

@@ -2,7 +2,7 @@
 //! that touch them are too dense to hide a miss, so loops that are busy computing fetch for them.
 
 /// `f32` values in a cache line.
-const LINE: usize = 16;
+pub(crate) const LINE: usize = 16;
 
 /// Asks for the cache line at `at`, which need not be a valid address. On ARM it does nothing: there is no stable
 /// intrinsic, and no device to measure one on.

@@ -1,24 +1,28 @@
-//! The real FFT: SIMD kernels for multiples of 16 made of 2, 3 and 5, and realfft for every other length.
+//! The real FFT, on SIMD kernels for every length. [`tables`] describes the passes.
 //!
 //! The forward transform is unscaled, and gives bins 0 to `length / 2`. The inverse is scaled by `1 / length`.
 
 mod butterfly;
-mod frame_per_lane;
-mod one_frame;
-mod passes;
+mod chirp;
+mod columns;
+mod factors;
+mod last_pass;
 mod tables;
 #[cfg(test)]
 mod tests;
 
-use std::{fmt, sync::Arc};
+use std::fmt;
 
-use realfft::{RealFftPlanner, RealToComplex, num_complex::Complex32};
-use tables::{BLOCK, Tables, place};
+use chirp::Chirp;
+use columns::{Frames, Padded, Work};
+use factors::{BLOCK, Factors};
+use last_pass::{FRAME_STRIDE, MAGNITUDE, MARGIN, POWER};
+use tables::{Grid, Tables};
 
 use crate::{
     error::{Result, ensure},
     limits,
-    simd::{Aligned, dispatch},
+    simd::{Aligned, Isa, MAX_LANES, Path, dispatch},
 };
 
 /// Above this length, a frame in each lane no longer fits the first-level cache.
@@ -43,14 +47,14 @@ impl Bins {
 /// A window, laid out for one [`RealFft`].
 #[derive(Debug, Default)]
 pub(crate) struct Window {
-    in_order: Vec<f32>,
-    /// For the SIMD kernels: laid out like points, with zeros up to the FFT length.
+    length: usize,
     weights: Aligned,
+    chirped: Option<Box<[Window; 2]>>,
 }
 
 enum Engine {
-    Tuned(Tables),
-    General(Arc<dyn RealToComplex<f32>>),
+    Passes(Box<Tables>),
+    Chirp(Box<Chirp>),
 }
 
 /// A planned transform, shareable between threads.
@@ -63,8 +67,10 @@ pub(crate) struct RealFft {
 /// Working memory for one [`RealFft`].
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    reals: Aligned,
-    complexes: Vec<Complex32>,
+    padded: Padded,
+    points: Aligned,
+    spare: Vec<f32>,
+    chirp: Option<Box<chirp::Memory>>,
     /// A sequence and its spectrum, for the inverse.
     hartley: Vec<f32>,
 }
@@ -73,40 +79,45 @@ impl RealFft {
     pub(crate) fn new(length: usize) -> Result<Self> {
         ensure!(length > 0, "the FFT length must be at least 1");
         limits::check("the FFT length", length, limits::FFT_LENGTH)?;
-        let engine = match Tables::new(length) {
-            Some(tables) => Engine::Tuned(tables),
-            None => Engine::General(RealFftPlanner::new().plan_fft_forward(length)),
+        Ok(Self::of_any_length(length))
+    }
+
+    fn of_any_length(length: usize) -> Self {
+        let engine = match Factors::of(length) {
+            Some(factors) => Engine::Passes(Box::new(Tables::new(&factors))),
+            None => Engine::Chirp(Box::new(Chirp::new(length))),
         };
         let mut fft = Self { length, engine, ones: Window::default() };
         fft.ones = fft.window(&vec![1.0; length]);
-        Ok(fft)
+        fft
     }
 
     /// Weights past the FFT length are dropped, as the samples under them are.
     pub(crate) fn window(&self, weights: &[f32]) -> Window {
-        let weights = &weights[..weights.len().min(self.length)];
-        if let Engine::General(_) = self.engine {
-            return Window { in_order: weights.into(), weights: Aligned::default() };
+        let length = weights.len().min(self.length);
+        match &self.engine {
+            Engine::Passes(tables) => Window { length, weights: tables.arrange(&weights[..length]), chirped: None },
+            Engine::Chirp(chirp) => {
+                Window { length, weights: Aligned::default(), chirped: Some(Box::new(chirp.windows(weights))) }
+            }
         }
-        // The half is the one that turns the half-length complex spectrum into the real one.
-        let in_order: Vec<_> = weights.iter().map(|weight| 0.5 * weight).collect();
-        let mut blocks = Aligned::zeros(self.length);
-        for (sample, weight) in in_order.iter().enumerate() {
-            blocks[place(sample / 2) + sample % 2 * BLOCK] = *weight;
-        }
-        Window { in_order, weights: blocks }
     }
 
     pub(crate) fn scratch(&self) -> Scratch {
-        let (reals, complexes) = match &self.engine {
-            Engine::Tuned(tables) if self.runs_frame_per_lane() => (frame_per_lane::scratch_len(tables.half), 0),
-            Engine::Tuned(tables) => (one_frame::scratch_len(tables.half), 0),
-            Engine::General(plan) => (self.length, plan.complex_len() + plan.get_scratch_len()),
-        };
-        Scratch {
-            reals: Aligned::zeros(reals),
-            complexes: vec![Complex32::ZERO; complexes],
-            hartley: vec![0.0; 2 * self.length + 2],
+        let common = Scratch { hartley: vec![0.0; 2 * self.length + 2], ..Scratch::default() };
+        match &self.engine {
+            Engine::Passes(tables) => {
+                let of_one_frame = tables.grid.sheets() * tables.grid.sheet_len() + 2 * MARGIN;
+                let points =
+                    Aligned::zeros(if self.runs_frame_per_lane() { MAX_LANES * FRAME_STRIDE } else { of_one_frame });
+                Scratch {
+                    padded: Padded::new(self.length),
+                    points,
+                    spare: vec![0.0; last_pass::spare_len(tables.grid)],
+                    ..common
+                }
+            }
+            Engine::Chirp(chirp) => Scratch { chirp: Some(Box::new(chirp.memory())), ..common },
         }
     }
 
@@ -120,53 +131,35 @@ impl RealFft {
         (out, destination): (&mut [f32], *const f32),
         scratch: &mut Scratch,
     ) {
-        let frame = &frame[..frame.len().min(window.in_order.len())];
-        let plan = match &self.engine {
-            Engine::Tuned(tables) => {
-                let (input, out, scratch) = ((frame, window), (out, destination), &mut scratch.reals[..]);
-                return match one_frame::fixed_radices(tables, frame) {
-                    // 512 and 400 points: nearly all live speech, at 16 kHz.
-                    [8, 4] => {
-                        dispatch!(simd => one_frame::spectrum::<_, 8, 4>(simd, tables, input, bins, out, scratch))
+        let frame = &frame[..frame.len().min(window.length)];
+        match &self.engine {
+            Engine::Passes(tables) => {
+                let (path, input) = (Path::best(), (frame, window, destination));
+                match (tables.first.radix, tables.grid, bins) {
+                    // Nearly all live speech, at 16 kHz.
+                    (8, Grid { rows: 64, columns: BLOCK }, Bins::Power) => {
+                        dispatch!(path, simd => fixed::<_, 8, 8, POWER>(simd, tables, input, out, scratch))
                     }
-                    [5, 5] => {
-                        dispatch!(simd => one_frame::spectrum::<_, 5, 5>(simd, tables, input, bins, out, scratch))
+                    (8, Grid { rows: 64, columns: BLOCK }, Bins::Magnitude) => {
+                        dispatch!(path, simd => fixed::<_, 8, 8, MAGNITUDE>(simd, tables, input, out, scratch))
                     }
-                    _ => dispatch!(simd => one_frame::spectrum::<_, 0, 0>(simd, tables, input, bins, out, scratch)),
-                };
+                    (10, Grid { rows: 50, columns: BLOCK }, Bins::Power) => {
+                        dispatch!(path, simd => fixed::<_, 10, 5, POWER>(simd, tables, input, out, scratch))
+                    }
+                    _ => one_frame(path, tables, input, bins, out, scratch),
+                }
             }
-            Engine::General(plan) => plan,
-        };
-        Self::general_spectrum(plan.as_ref(), frame, &window.in_order, bins, out, scratch);
-    }
-
-    #[inline(never)]
-    fn general_spectrum(
-        plan: &dyn RealToComplex<f32>,
-        frame: &[f32],
-        window: &[f32],
-        bins: Bins,
-        out: &mut [f32],
-        scratch: &mut Scratch,
-    ) {
-        let input = &mut scratch.reals[..];
-        for ((slot, sample), weight) in input.iter_mut().zip(frame).zip(window) {
-            *slot = sample * weight;
-        }
-        input[frame.len()..].fill(0.0);
-        let (spectrum, spare) = scratch.complexes.split_at_mut(plan.complex_len());
-        let outcome = plan.process_with_scratch(input, spectrum, spare);
-        debug_assert!(outcome.is_ok(), "the scratch belongs to another plan");
-        match bins {
-            Bins::Complex => out.as_chunks_mut().0.iter_mut().zip(spectrum).for_each(|(o, bin)| *o = [bin.re, bin.im]),
-            Bins::Magnitude => out.iter_mut().zip(spectrum).for_each(|(o, bin)| *o = bin.norm_sqr().sqrt()),
-            Bins::Power => out.iter_mut().zip(spectrum).for_each(|(o, bin)| *o = bin.norm_sqr()),
+            Engine::Chirp(chirp) => {
+                let (windows, memory) =
+                    window.chirped.as_ref().zip(scratch.chirp.as_mut()).expect("this plan made both");
+                chirp.spectrum(frame, windows, bins, out, memory);
+            }
         }
     }
 
     /// Whether [`Self::spectra_per_lane`] serves this length.
     pub(crate) fn runs_frame_per_lane(&self) -> bool {
-        matches!(self.engine, Engine::Tuned(_)) && self.length <= LONGEST_PER_LANE
+        matches!(&self.engine, Engine::Passes(tables) if tables.last.radix == BLOCK) && self.length <= LONGEST_PER_LANE
     }
 
     /// The magnitudes or powers of as many frames as a vector has lanes, `hop` apart, as `[bins, lanes]`.
@@ -176,13 +169,21 @@ impl RealFft {
         (samples, hop): (&[f32], usize),
         window: &Window,
         bins: Bins,
-        out: (&mut [f32], *const f32),
-        scratch: &mut Scratch,
+        (out, destination): (&mut [f32], *const f32),
+        Scratch { padded, points, .. }: &mut Scratch,
     ) {
-        debug_assert!(self.runs_frame_per_lane() && bins != Bins::Complex);
-        if let Engine::Tuned(tables) = &self.engine {
-            let root = bins == Bins::Magnitude;
-            dispatch!(simd => frame_per_lane::spectra(simd, tables, (samples, hop, window), root, out, &mut scratch.reals));
+        debug_assert!(self.runs_frame_per_lane());
+        if let Engine::Passes(tables) = &self.engine {
+            let path = Path::best();
+            let frames = Frames { samples, length: window.length, hop, count: path.lanes() };
+            let work = &mut Work { frames, window: &window.weights, padded, points, stride: FRAME_STRIDE, destination };
+            match (tables.first.radix, tables.grid.rows) {
+                (8, 64) => dispatch!(path, simd => fixed_columns::<_, 8, 8>(simd, tables, work)),
+                (10, 50) => dispatch!(path, simd => fixed_columns::<_, 10, 5>(simd, tables, work)),
+                _ => columns::transform(path, tables, work),
+            }
+            let upcoming = samples.as_ptr().wrapping_add((frames.count - 1) * hop + frames.length);
+            last_pass::of_frames(path, &tables.last, (points, upcoming), bins, out);
         }
     }
 
@@ -208,15 +209,59 @@ impl RealFft {
     }
 }
 
+/// A frame, its window, and what to fetch into the cache meanwhile.
+type Input<'a> = (&'a [f32], &'a Window, *const f32);
+
+impl Scratch {
+    #[inline(always)]
+    fn work<'a>(&'a mut self, grid: Grid, (frame, window, destination): Input<'a>) -> Work<'a> {
+        let frames = Frames { samples: frame, length: frame.len(), hop: 0, count: 1 };
+        let (padded, points) = (&mut self.padded, &mut self.points[MARGIN..]);
+        Work { frames, window: &window.weights, padded, points, stride: grid.sheet_len(), destination }
+    }
+}
+
+#[inline(never)]
+fn one_frame(path: Path, tables: &Tables, input: Input, bins: Bins, out: &mut [f32], scratch: &mut Scratch) {
+    columns::transform(path, tables, &mut scratch.work(tables.grid, input));
+    let upcoming = input.0.as_ptr_range().end;
+    last_pass::of_one_frame(path, tables, (&scratch.points, upcoming), bins, (out, &mut scratch.spare));
+}
+
+/// [`one_frame`], compiled for one length. In so short a transform, choosing kernels and working out addresses would
+/// take a fifth of the time.
+#[inline(always)]
+fn fixed<S: Isa, const FIRST: usize, const MIDDLE: usize, const BINS: u8>(
+    simd: S,
+    tables: &Tables,
+    input: Input,
+    out: &mut [f32],
+    scratch: &mut Scratch,
+) {
+    let grid = Grid { rows: FIRST * MIDDLE, columns: BLOCK };
+    fixed_columns::<S, FIRST, MIDDLE>(simd, tables, &mut scratch.work(grid, input));
+    last_pass::rows::<S, BLOCK, BINS>(simd, (tables, grid), (&scratch.points, input.0.as_ptr_range().end), out);
+}
+
+#[inline(always)]
+fn fixed_columns<S: Isa, const FIRST: usize, const MIDDLE: usize>(simd: S, tables: &Tables, work: &mut Work) {
+    let grid = Grid { rows: FIRST * MIDDLE, columns: BLOCK };
+    // So short a transform is mostly followed by mel bands, which write less.
+    columns::first_pass::<S, FIRST, 1>(simd, (tables, grid), work);
+    columns::middle_pass::<S, MIDDLE>(simd, (&tables.middle[0], FIRST), grid, work);
+}
+
 fn to_hartley(spectrum: &[f32], scale: f32, sequence: &mut [f32]) {
     let (bins, length) = (spectrum.as_chunks::<2>().0, sequence.len());
     if bins.len() <= length / 2 {
         sequence.fill(0.0);
     }
-    let (rising, falling) = sequence[1..].split_at_mut((length - 1) / 2);
-    for ((up, down), [re, im]) in rising.iter_mut().zip(falling.iter_mut().rev()).zip(bins.iter().skip(1)) {
-        (*up, *down) = ((re - im) * scale, (re + im) * scale);
-    }
+    let paired = bins.get(1..).map_or(&[][..], |rest| &rest[..rest.len().min((length - 1) / 2)]);
+    let (rising, falling) = sequence[1..].split_at_mut(length - 1 - paired.len());
+    let (rising, falling) = (&mut rising[..paired.len()], &mut falling[..paired.len()]);
+    dispatch!(_simd => for (at, [re, im]) in paired.iter().enumerate() {
+        (rising[at], falling[paired.len() - 1 - at]) = ((re - im) * scale, (re + im) * scale);
+    });
     for unpaired in [0, if length.is_multiple_of(2) { length / 2 } else { 0 }] {
         sequence[unpaired] = bins.get(unpaired).map_or(0.0, |[re, _]| re * scale);
     }

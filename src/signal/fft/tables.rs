@@ -1,133 +1,139 @@
-//! The factorisation and twiddles that both SIMD kernels share, so that they give the same bits.
+//! The twiddles and the order of the passes, which are the same on every CPU.
 //!
-//! `2 * half` real samples are read as `half` complex points. Decimation-in-frequency passes run in place, and a last
-//! pass of radix 8 has no twiddles. Points and twiddles lie in blocks of 8 real parts, then 8 imaginary parts.
+//! A frame is read as rows of as many columns as the last radix. Every pass but the last runs down the columns, in
+//! place and by decimation in time, so a vector holds part of a row and nothing is shuffled. Each column's spectrum is
+//! that of real numbers, and lies as `re 0, re 1, … im 2, im 1`. The last pass runs across the rows.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
-use crate::simd::{Aligned, MAX_LANES};
+use super::factors::{BLOCK, Factors};
+use crate::simd::{Aligned, Isa};
 
-/// Points in a block, which is also the last radix.
-pub(super) const BLOCK: usize = 8;
-
-/// Where the real part of a point lies. Its imaginary part lies `BLOCK` further on.
+/// The first lane of each vector in a block.
 #[inline(always)]
-pub(super) fn place(point: usize) -> usize {
-    2 * point - point % BLOCK
+pub(super) fn vectors_of_block<S: Isa>() -> impl Iterator<Item = usize> {
+    (0..BLOCK / S::LANES).map(|vector| vector * S::LANES)
 }
 
+/// `e^(-iπ · steps / half_turn)` as its real and imaginary part, exact on the axes and alike in all quadrants.
+pub(super) fn turn(steps: u64, half_turn: u64) -> [f32; 2] {
+    let sine = |quarter_steps: u64| {
+        let (half, within) = (quarter_steps / (2 * half_turn), quarter_steps % (2 * half_turn));
+        let size = libm::sin(PI * within.min(2 * half_turn - within) as f64 / (2 * half_turn) as f64) as f32;
+        if half.is_multiple_of(2) { size } else { -size }
+    };
+    [sine(2 * steps + half_turn), -sine(2 * steps)]
+}
+
+/// Joins `radix` spectra of `span` points each.
 #[derive(Debug)]
 pub(super) struct Pass {
     pub radix: usize,
-    /// Points between the legs of a butterfly: a multiple of `BLOCK`.
-    pub stride: usize,
-    /// For each block of butterflies, a block of twiddles for each leg but the first.
-    pub twiddles: Aligned,
+    pub span: usize,
+    /// For each bin of the butterfly and each point halfway between two, the turn of each leg from 1 to below the middle.
+    pub turns: Vec<[f32; 2]>,
+    /// For each complex bin of a spectrum, from bin 1, a twiddle for each leg but the first.
+    pub twiddles: Vec<[f32; 2]>,
+}
+
+impl Pass {
+    fn new(radix: usize, span: usize) -> Self {
+        let of_half_bins =
+            |half_bins: usize| (1..radix.div_ceil(2)).map(move |leg| turn((half_bins * leg) as u64, radix as u64));
+        let turns = (0..=radix).flat_map(of_half_bins).collect();
+        let of_bin = |bin: usize| (1..radix).map(move |leg| turn((2 * bin * leg) as u64, (radix * span) as u64));
+        Self { radix, span, turns, twiddles: (1..span.div_ceil(2)).flat_map(of_bin).collect() }
+    }
+}
+
+/// How a frame is read. Kernels take it by value, so that they can be compiled for one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Grid {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Grid {
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        self.rows * self.columns
+    }
+
+    /// Each block of columns lies apart, as a sheet of `[rows, BLOCK]`.
+    #[inline(always)]
+    pub fn sheets(self) -> usize {
+        self.columns.div_ceil(BLOCK)
+    }
+
+    #[inline(always)]
+    pub fn sheet_len(self) -> usize {
+        self.rows * BLOCK
+    }
+
+    /// The bins of a column's spectrum but the first and the Nyquist bin, which are real.
+    #[inline(always)]
+    pub fn complex_rows(self) -> usize {
+        (self.rows - 1) / 2
+    }
+
+    /// The first of each block of those. The last block overlaps the one before.
+    #[inline(always)]
+    pub fn block_start(self, block: usize) -> usize {
+        1 + (block * BLOCK).min(self.complex_rows().saturating_sub(BLOCK))
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Tables {
-    pub half: usize,
-    pub passes: Vec<Pass>,
-    /// Where the block lies whose last butterfly gives bins `k + j * half / 8`, for each `k`. The last entry
-    /// repeats to fill a vector.
-    pub block_of_bin: Vec<u32>,
-    /// Twiddles that make the real spectrum, for bins from 1 to `half / 2` rounded up to a block.
-    pub untangling: Aligned,
-    /// The same for the kernel whose last pass runs in place, one pair of bins at a time.
-    pub pairs: Vec<Pair>,
-}
-
-/// The points that hold bins `k` and `half - k`, times 8 to suit an address mode, and their twiddle.
-#[derive(Debug)]
-pub(super) struct Pair {
-    pub low: u32,
-    pub high: u32,
-    pub twiddle: [f32; 2],
-}
-
-/// The radices before the last, or `None` for a length without SIMD kernels.
-pub(super) fn radices(length: usize) -> Option<Vec<usize>> {
-    if length < 4 * BLOCK || !length.is_multiple_of(2 * BLOCK) {
-        return None;
-    }
-    let (mut rest, mut radices) = (length / (2 * BLOCK), Vec::new());
-    while rest > 1 {
-        // Eight would leave a slow pass of two from 16, so that goes as four by four.
-        let radix = [5, 8, 4, 3, 2].into_iter().find(|&r| rest.is_multiple_of(r) && (r != 8 || rest % 32 != 16))?;
-        radices.push(radix);
-        rest /= radix;
-    }
-    Some(radices)
+    pub grid: Grid,
+    pub first: Pass,
+    pub middle: Vec<Pass>,
+    pub last: Pass,
+    /// For each butterfly of the first pass, where its results begin among a sheet's values.
+    pub places: Vec<u32>,
+    /// The last pass's twiddles for each block of bins and each leg but the first: real parts, then imaginary parts.
+    pub twiddle_blocks: Aligned,
 }
 
 impl Tables {
-    pub fn new(length: usize) -> Option<Self> {
-        let half = length / 2;
-        let mut span = half;
-        let passes: Vec<_> = radices(length)?
-            .into_iter()
-            .map(|radix| {
-                span /= radix;
-                Pass::new(radix, span)
-            })
-            .collect();
-
-        let blocks = half / BLOCK;
-        let first_point = |mut bin: usize| {
-            passes.iter().fold(0, |point, pass| {
-                let leg = bin % pass.radix;
-                bin /= pass.radix;
-                point + leg * pass.stride
-            })
-        };
-        let block_of_bin =
-            (0..blocks.max(MAX_LANES)).map(|bin| place(first_point(bin.min(blocks - 1))) as u32).collect();
-        let point_of_bin = |bin: usize| 8 * (first_point(bin % blocks) + bin / blocks) as u32;
-
-        let pairs = (half / 2).next_multiple_of(BLOCK);
-        let mut untangling = Aligned::zeros(2 * pairs);
-        for pair in 0..pairs {
-            // Measured from the middle bin, so that mirrored bins get exactly mirrored twiddles.
-            let (sin, cos) = (PI * ((pair + 1) as f64 - (half / 2) as f64) / half as f64).sin_cos();
-            (untangling[place(pair)], untangling[place(pair) + BLOCK]) = (-cos as f32, sin as f32);
+    pub fn new(factors: &Factors) -> Self {
+        let grid = Grid { rows: factors.rows(), columns: factors.last };
+        let (first, last) = (Pass::new(factors.first, 1), Pass::new(factors.last, factors.rows()));
+        let (mut middle, mut span) = (Vec::new(), first.radix);
+        for &radix in &factors.middle {
+            middle.push(Pass::new(radix, span));
+            span *= radix;
         }
-        let pair = |bin: usize| Pair {
-            low: point_of_bin(bin),
-            high: point_of_bin(half - bin),
-            twiddle: [untangling[place(bin - 1)], untangling[place(bin - 1) + BLOCK]],
+        let place = |mut row: usize| {
+            let mut place = 0;
+            for pass in middle.iter().rev() {
+                place += row % pass.radix * pass.span;
+                row /= pass.radix;
+            }
+            (place * BLOCK) as u32
         };
-        let pairs = (1..=half / 2).map(pair).collect();
-        Some(Self { half, passes, block_of_bin, untangling, pairs })
-    }
-}
+        let places = (0..last.span / first.radix).map(place).collect();
 
-impl Pass {
-    fn new(radix: usize, stride: usize) -> Self {
-        let mut twiddles = Aligned::zeros(2 * stride * (radix - 1));
-        for point in 0..stride {
-            for leg in 1..radix {
-                let (sin, cos) = (-TAU * (point * leg) as f64 / (radix * stride) as f64).sin_cos();
-                let at = (point / BLOCK * (radix - 1) + leg - 1) * 2 * BLOCK + point % BLOCK;
-                (twiddles[at], twiddles[at + BLOCK]) = (cos as f32, sin as f32);
+        let (legs, mut blocks) = (last.radix - 1, Vec::new());
+        for block in 0..grid.complex_rows().div_ceil(BLOCK) {
+            for (leg, part) in (0..legs).flat_map(|leg| [(leg, 0), (leg, 1)]) {
+                let twiddle = |lane: usize| last.twiddles.get((grid.block_start(block) + lane - 1) * legs + leg);
+                blocks.extend((0..BLOCK).map(|lane| twiddle(lane).map_or(0.0, |parts| parts[part])));
             }
         }
-        Self { radix, stride, twiddles }
+        Self { grid, first, middle, last, places, twiddle_blocks: blocks[..].into() }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::radices;
-
-    #[test]
-    fn the_sizes_of_audio_have_kernels() {
-        for length in [64, 128, 256, 320, 400, 480, 512, 960, 1024, 1200, 2048, 4096, 8192] {
-            assert_eq!(radices(length).unwrap().iter().product::<usize>() * 16, length);
+    /// A window in the order in which the first pass reads it, with zeros where it has no weight.
+    pub fn arrange(&self, weights: &[f32]) -> Aligned {
+        let (columns, butterflies, legs) = (self.last.radix, self.places.len(), self.first.radix);
+        let mut arranged = Aligned::zeros(self.grid.sheets() * self.grid.sheet_len());
+        for (row, weights) in weights.chunks(columns).enumerate() {
+            let place = (row % butterflies * legs + row / butterflies) * BLOCK;
+            for (sheet, weights) in weights.chunks(BLOCK).enumerate() {
+                arranged[sheet * self.grid.sheet_len() + place..][..weights.len()].copy_from_slice(weights);
+            }
         }
-        assert_eq!(radices(2048).unwrap(), [8, 4, 4]);
-        for length in [16, 200, 441, 448, 1103] {
-            assert_eq!(radices(length), None);
-        }
+        arranged
     }
 }

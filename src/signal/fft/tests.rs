@@ -33,24 +33,23 @@ fn assert_close(got: &[f32], want: &[f64], what: &str) {
 
 fn dirty_scratch(fft: &RealFft) -> Scratch {
     let mut scratch = fft.scratch();
-    scratch.reals.fill(f32::NAN);
+    scratch.points.fill(f32::NAN);
+    scratch.spare.fill(f32::NAN);
     scratch.hartley.fill(f32::NAN);
     scratch
 }
 
-fn tuned_lengths(longest: usize) -> impl Iterator<Item = usize> {
-    (1..=longest).filter(|&length| tables::radices(length).is_some())
-}
-
 #[test]
 fn every_length_matches_the_definition_and_inverts() {
-    match_the_definition_and_invert((1..=1024).chain(tuned_lengths(8192).filter(|&length| length > 1024)));
+    match_the_definition_and_invert(
+        (1..=1024).chain([1102, 1103, 1200, 1331, 1764, 2048, 2205, 2400, 4096, 4410, 8192]),
+    );
 }
 
 /// Few enough for an emulator.
 #[test]
 fn the_usual_lengths_match_the_definition_and_invert() {
-    match_the_definition_and_invert(tuned_lengths(512).chain([960, 1024, 2048]));
+    match_the_definition_and_invert((1..=40).chain([64, 128, 200, 256, 320, 400, 441, 480, 512, 551, 882, 1024]));
 }
 
 fn match_the_definition_and_invert(lengths: impl Iterator<Item = usize>) {
@@ -70,12 +69,14 @@ fn match_the_definition_and_invert(lengths: impl Iterator<Item = usize>) {
 
 #[test]
 fn short_frames_are_padded_and_long_ones_cropped() {
-    for length in [64, 100, 400, 512] {
+    for length in [37, 64, 100, 147, 209] {
         let fft = RealFft::new(length).unwrap();
-        for samples in (0..length + 20).map(noise) {
+        // Short and long frames take turns in one scratch, so that what one leaves behind would show in the next.
+        let mut scratch = dirty_scratch(&fft);
+        for samples in (0..length + 20).map(|turn| noise(if turn % 2 == 0 { turn } else { length + 20 - turn })) {
             on_every_path(|| {
                 let mut spectrum = vec![0.0; Bins::Complex.values(length)];
-                fft.forward(&samples, &mut spectrum, &mut dirty_scratch(&fft));
+                fft.forward(&samples, &mut spectrum, &mut scratch);
                 assert_close(&spectrum, &exact(&samples, length), &format!("{} of {length}", samples.len()));
             });
         }
@@ -84,8 +85,9 @@ fn short_frames_are_padded_and_long_ones_cropped() {
 
 #[test]
 fn both_kernels_give_the_same_bits() {
-    for length in tuned_lengths(LONGEST_PER_LANE) {
+    for length in [128, 200, 256, 320, 400, 480, 512, 960, 1000, 1024] {
         let fft = RealFft::new(length).unwrap();
+        assert!(fft.runs_frame_per_lane());
         for (frame, bins) in [(length, Bins::Power), (length - 16, Bins::Power), (length * 3 / 4 + 1, Bins::Magnitude)]
         {
             let (window, samples) = (fft.window(&noise(frame)), noise(frame + 7 * 13));
@@ -110,6 +112,21 @@ fn both_kernels_give_the_same_bits() {
                     assert!(together[lane..].iter().step_by(lanes).eq(&alone), "length {length}, lane {lane}");
                 }
             });
+        }
+    }
+}
+
+/// Too long for the definition: a single sample has the same magnitude in every bin, and its own phase.
+#[test]
+fn every_length_near_the_limit_transforms_an_impulse() {
+    for length in limits::FFT_LENGTH - 3..=limits::FFT_LENGTH {
+        let (fft, mut samples, place) = (RealFft::new(length).unwrap(), vec![0.0; length], length - 5);
+        samples[place] = 1.0;
+        let mut spectrum = vec![0.0; Bins::Complex.values(length)];
+        fft.forward(&samples, &mut spectrum, &mut dirty_scratch(&fft));
+        for (bin, [re, im]) in spectrum.as_chunks().0.iter().enumerate() {
+            let (sin, cos) = (-TAU * bin as f64 * place as f64 / length as f64).sin_cos();
+            assert!((f64::from(*re) - cos).hypot(f64::from(*im) - sin) < 5e-6, "bin {bin} of {length}");
         }
     }
 }

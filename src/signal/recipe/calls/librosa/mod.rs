@@ -193,7 +193,7 @@ fn framing(length: usize, hop: usize, center: bool, padding: Padding) -> Framing
 }
 
 /// Rounded as numpy's `rfftfreq` is: a norm of 0 counts a weight of 1e-16 like any other, and a band's edge may be a bin.
-fn fft_frequencies(sr: f64, fft_length: usize) -> Vec<f64> {
+pub(super) fn fft_frequencies(sr: f64, fft_length: usize) -> Vec<f64> {
     let spacing = (fft_length.max(1) as f64 * sr.recip()).recip();
     (0..=fft_length / 2).map(|bin| bin as f64 * spacing).collect()
 }
@@ -279,7 +279,9 @@ fn to_db(lowering: &mut Lowering, multiplier: f64, reference: Reference, amin: f
     ensure!(top_db.is_none_or(|range| range >= 0.0), "top_db must not be negative");
     lowering.log10(amin, multiplier)?;
     match reference {
-        Reference::Value(level) => lowering.map(Map::Offset((-multiplier * level.abs().max(amin).log10()) as f32))?,
+        Reference::Value(level) => {
+            lowering.map(Map::Offset((-multiplier * libm::log10(level.abs().max(amin))) as f32))?
+        }
         Reference::Max => {
             lowering.push_advising(Stage::Clip(ClipStage::SubtractMax), "give \"ref\" a number and \"top_db\" null")?
         }

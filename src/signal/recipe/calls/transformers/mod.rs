@@ -5,7 +5,7 @@ mod padding;
 use padding::Lengths;
 pub use padding::{Padding, PaddingStrategy};
 
-use super::{kaldi, torchaudio::PadMode};
+use super::{kaldi, librosa::fft_frequencies, torchaudio::PadMode};
 use crate::{
     error::{Result, ensure},
     limits,
@@ -126,11 +126,9 @@ calls! {
 }
 
 /// Slaney's bands from 0 to `highest` hertz.
-fn lower_slaney_bands(lowering: &mut Lowering, feature_size: usize, rate: usize, highest: f64) -> Result<()> {
-    let bins = lowering.shape.bins;
-    let hertz: Vec<_> = (0..bins).map(|bin| (rate / 2) as f64 * bin as f64 / (bins - 1).max(1) as f64).collect();
+fn lower_slaney_bands(lowering: &mut Lowering, feature_size: usize, hertz: &[f64], highest: f64) -> Result<()> {
     let corners = MelScale::Slaney.corners(0.0, highest, size("feature_size", feature_size, limits::BANDS)?);
-    let mut bank = triangles(&hertz, &corners)?;
+    let mut bank = triangles(hertz, &corners)?;
     equalize_areas(&mut bank, &corners);
     lowering.matrix(bank)
 }
@@ -161,7 +159,10 @@ impl WhisperFeatureExtractor {
         lowering.push(Stage::Stft(Stft { framing, window: Taper::HANN.weights(length, true), fft_length: length }))?;
         lowering.magnitude(2.0)?;
 
-        lower_slaney_bands(lowering, self.feature_size, rate, 8000.0)?;
+        // It spreads the bins up to half the rate, even where an odd length has none there.
+        let bins = lowering.shape.bins;
+        let hertz: Vec<_> = (0..bins).map(|bin| (rate / 2) as f64 * bin as f64 / (bins - 1).max(1) as f64).collect();
+        lower_slaney_bands(lowering, self.feature_size, &hertz, 8000.0)?;
         // Whisper limits the range to 8 and then takes (x + 4) / 4. In this order, that joins the logarithm's pass.
         lowering.log10(1e-10, 0.25)?;
         lowering.map(Map::Offset(1.0))?;
@@ -262,7 +263,7 @@ impl ParakeetFeatureExtractor {
         let window = centred(&Taper::HANN.weights(window_length, false), length);
         lowering.push(Stage::Stft(Stft { framing, window, fft_length: length }))?;
         lowering.magnitude(2.0)?;
-        lower_slaney_bands(lowering, self.feature_size, rate, rate as f64 / 2.0)?;
+        lower_slaney_bands(lowering, self.feature_size, &fft_frequencies(rate as f64, length), rate as f64 / 2.0)?;
         lowering.map(Map::Offset(f32::EPSILON / 2.0))?;
         lowering.map(Map::Ln)?;
         let deviation = Deviation { ddof: 1.0, inner: 0.0, outer: 1e-5 };

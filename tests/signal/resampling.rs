@@ -110,3 +110,21 @@ fn impossible_rates_are_refused() {
     assert_error(audio.resampled(10), ErrorKind::Limit, &["ratio"]);
     assert_error(audio.resampled(u32::MAX), ErrorKind::Limit, &["sample rate"]);
 }
+
+/// Each of soxr's stages drops what it rings before the first sample, so these show the shape of its halving filters.
+#[test]
+fn an_abrupt_start_rings_as_in_soxr() {
+    for (quality, from, to, wanted) in [
+        ("soxr_mq", 44_100, 8_000, [0.566_997, 1.086_736]),
+        ("soxr_hq", 48_000, 12_000, [0.637_612, 1.083_344]),
+        ("soxr_hq", 44_100, 8_000, [0.580_013, 1.087_81]),
+        ("soxr_vhq", 44_100, 8_000, [0.571_504, 1.088_295]),
+        ("soxr_vhq", 96_000, 4_000, [0.545_536, 1.086_039]),
+    ] {
+        let step =
+            format!(r#"{{"call": "librosa.resample", "orig_sr": {from}, "target_sr": {to}, "res_type": "{quality}"}}"#);
+        let features = crate::plan(&step).compute(&[1.0; 2000]).unwrap();
+        let error = crate::error(&features.values()[..2], &wanted);
+        assert!(error < 1e-5, "{step}: {error}");
+    }
+}

@@ -48,8 +48,8 @@ impl Layout {
 /// How far across the transition band, from 0 to 1, a Kaiser filter of this attenuation has dropped by `drop` decibels.
 fn place_of_drop(drop: f64, attenuation: f64) -> f64 {
     let angle = polynomial([2.0517e-7, -1.1303e-4, 0.023_154, 0.559_24], attenuation);
-    let exponent = 0.5f64.ln() / (angle / 2.0).sin().ln();
-    (1.0 - 10f64.powf(-drop / 20.0)).powf(exponent.recip()).asin() / angle
+    let exponent = libm::log(0.5) / libm::log(libm::sin(angle / 2.0));
+    libm::asin(libm::pow(1.0 - libm::pow(10.0, -drop / 20.0), exponent.recip())) / angle
 }
 
 fn polynomial(highest_first: [f64; 4], x: f64) -> f64 {
@@ -76,7 +76,7 @@ impl LowPass {
         ];
         let transition = ((stop - pass) / 2.0).min(stop / 2.0);
         let cutoff = stop - transition;
-        let octave = (transition / 2.0 / cutoff / 0.016).log2().max(0.0);
+        let octave = libm::log2(transition / 2.0 / cutoff / 0.016).max(0.0);
         let fit = |row: usize| polynomial(BETA[row.min(BETA.len() - 1)], attenuation);
         let beta = fit(octave as usize) + (fit(octave as usize + 1) - fit(octave as usize)) * octave.fract();
         let length = polynomial([-1.577_737e-5, 7.528_358e-4, 0.624_802_2, 0.061_869_02], beta) / transition;
@@ -100,14 +100,13 @@ pub(super) fn filters((from, to): (u64, u64), bits: u32) -> Vec<Sinc> {
     // The stages share the error that is allowed: the short filter gets half, and the others the rest.
     let others = halvings + u32::from(has_first) + u32::from(has_last);
     let free_attenuation = f64::from(bits + 1 + u32::from(has_free && others > 0)) * DECIBELS_PER_BIT;
-    let attenuation = free_attenuation + f64::from(others.max(1)).log2() * DECIBELS_PER_BIT;
+    let attenuation = free_attenuation + libm::log2(f64::from(others.max(1))) * DECIBELS_PER_BIT;
     let sharp = |pass: f64, stop: f64, nyquist: f64, up: u64, down: u64| {
         let multiple = if up > 1 && up.is_power_of_two() && nyquist == up as f64 { 2 * up } else { 4 };
         LowPass::new(pass / nyquist, stop / nyquist, attenuation).sharp(up, down, multiple)
     };
 
-    // soxr stores its half-band filter, which is no windowed sinc. This one is as flat wherever later stages pass.
-    let mut filters = vec![Sinc::kaiser((2, 1), 0.5, 16.5, 12.2); halvings as usize];
+    let mut filters = vec![half_band(attenuation); halvings as usize];
     let free_ratio = free.0 as f64 / free.1 as f64;
     let nyquist = first_down.map_or(free_ratio, |down| first_up.max(down) as f64);
     if has_first {
@@ -127,6 +126,22 @@ pub(super) fn filters((from, to): (u64, u64), bits: u32) -> Vec<Sinc> {
         filters.push(sharp(pass / room, 2.0 - room.recip(), last_up.max(last_down) as f64, last_up, last_down));
     }
     filters
+}
+
+/// soxr takes the shortest of its equiripple filters that has this attenuation. Each stands here as the windowed sinc
+/// whose response is nearest, to within 2e-4. That goes for the transition band too, which an abrupt start rings in.
+fn half_band(attenuation: f64) -> Sinc {
+    /// Its attenuation, and the sinc's reach and beta.
+    const FITS: [[f64; 3]; 6] = [
+        [136.51, 17.0, 12.9],
+        [152.32, 19.5, 15.05],
+        [168.08, 22.0, 17.25],
+        [183.79, 24.0, 18.65],
+        [199.46, 26.0, 20.05],
+        [215.12, 28.0, 21.45],
+    ];
+    let [_, reach, beta] = FITS.into_iter().find(|[most, ..]| *most >= attenuation).unwrap_or(FITS[FITS.len() - 1]);
+    Sinc::kaiser((2, 1), 0.5, reach, beta)
 }
 
 /// The polyphase filter, which has a whole number of taps for each phase.

@@ -35,11 +35,14 @@ pub(crate) fn ln_of_normal<S: Isa, const N: usize>(
         -0.499_999_9,
     ];
     // Split x into 2^exponent * (1 + f), with 1 + f between √½ and √2.
+    // The exponent stays in its place, where a step is this large.
+    const STEP: i32 = 1 << 23;
     let (lowest, mut f) = (FRAC_1_SQRT_2.to_bits() as i32, x);
     for at in 0..N {
-        let offset = x[at].bitcast::<S::i32s>() - lowest;
-        f[at] = ((offset & 0x007f_ffff) + lowest).bitcast::<Vector<S>>() - 1.0;
-        x[at] = (offset >> 23u32).to_float();
+        let bits = x[at].bitcast::<S::i32s>();
+        let exponent = (bits - lowest) & -STEP;
+        f[at] = (bits - exponent).bitcast::<Vector<S>>() - 1.0;
+        x[at] = exponent.to_float();
     }
     let mut tail = [Vector::<S>::splat(simd, TAIL[0]); N];
     for coefficient in &TAIL[1..] {
@@ -48,8 +51,8 @@ pub(crate) fn ln_of_normal<S: Isa, const N: usize>(
         }
     }
     for at in 0..N {
-        let exponent = if let Some(shift) = shift { x[at] + shift } else { x[at] };
-        x[at] = exponent.mul_add(LN_2, tail[at].mul_add(f[at] * f[at], f[at]));
+        let exponent = if let Some(shift) = shift { shift.mul_add(STEP as f32, x[at]) } else { x[at] };
+        x[at] = exponent.mul_add(LN_2 / STEP as f32, tail[at].mul_add(f[at] * f[at], f[at]));
     }
     x
 }

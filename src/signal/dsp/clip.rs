@@ -21,17 +21,17 @@ impl ClipOp {
 
     /// `sums` holds two numbers for each value of a row.
     pub(crate) fn run(&self, values: &mut [f32], width: usize, sums: &mut [f64]) {
-        let largest = |sign: f32| dispatch!(simd => largest(simd, values, sign));
+        let most = || dispatch!(simd => largest(simd, values, 1.0));
         let own: &[Map] = match self.stage {
             // As in the frameworks, every value depends on the maximum, so one NaN spoils them all.
-            ClipStage::LimitRange(range) => match largest(1.0) {
+            ClipStage::LimitRange(range) => match most() {
                 most if most.is_nan() => &[Map::Offset(f32::NAN)],
                 most => &[Map::AtLeast(most - range)],
             },
-            ClipStage::SubtractMax => &[Map::Offset(-largest(1.0))],
+            ClipStage::SubtractMax => &[Map::Offset(-most())],
             ClipStage::MinMax(epsilon) => {
-                let least = -largest(-1.0);
-                let spread = largest(1.0) - least + epsilon;
+                let least = -dispatch!(simd => largest(simd, values, -1.0));
+                let spread = most() - least + epsilon;
                 if spread.is_subnormal() {
                     // Its reciprocal would be infinite.
                     let lift = f32::MIN_POSITIVE.recip();
@@ -43,9 +43,14 @@ impl ClipOp {
             ClipStage::SubtractBinMeans => standardize(values, None, &mut sums[..2 * width]),
             ClipStage::Standardize(deviation) => standardize(values, Some(deviation), &mut sums[..2 * width]),
         };
+        // Two maps that are given together may share a pass.
+        let (own, then) = match (own, &self.then[..]) {
+            (&[only], [next, later @ ..]) => (&[only, *next][..], later),
+            both => both,
+        };
         for chunk in values.chunks_mut(CHUNK) {
             apply_maps(own, chunk);
-            apply_maps(&self.then, chunk);
+            apply_maps(then, chunk);
         }
     }
 }
@@ -53,21 +58,26 @@ impl ClipOp {
 /// The largest of the values times `sign`, or NaN if there is one.
 #[inline(always)]
 fn largest<S: Isa>(simd: S, values: &[f32], sign: f32) -> f32 {
-    let mut most = [Vector::<S>::splat(simd, f32::NEG_INFINITY); 2];
+    let mut most = [Vector::<S>::splat(simd, f32::NEG_INFINITY); 4];
     let mut spoiled = most[0].is_nan();
-    let pairs = values.chunks_exact(2 * S::LANES);
-    let rest = pairs.remainder();
-    for pair in pairs {
-        for (most, half) in most.iter_mut().zip(pair.chunks_exact(S::LANES)) {
-            let value = Vector::<S>::from_slice(simd, half) * sign;
-            spoiled |= value.is_nan();
+    let blocks = values.chunks_exact(4 * S::LANES);
+    let rest = blocks.remainder();
+    for block in blocks {
+        for (most, vector) in most.iter_mut().zip(block.chunks_exact(S::LANES)) {
+            let value = Vector::<S>::from_slice(simd, vector) * sign;
+            // NEON's maximum keeps a NaN.
+            if !cfg!(target_arch = "aarch64") {
+                spoiled |= value.is_nan();
+            }
             *most = most.max(value);
         }
     }
-    if spoiled.any_true() || rest.iter().any(|value| value.is_nan()) {
+    let most = most[0].max(most[1]).max(most[2].max(most[3]));
+    if (spoiled | most.is_nan()).any_true() || rest.iter().any(|value| value.is_nan()) {
         return f32::NAN;
     }
-    rest.iter().fold(most[0].max(most[1]).reduce_max(), |most, value| most.max(value * sign))
+    // Which of two zeros is the larger depends on the instruction set.
+    rest.iter().fold(most.reduce_max(), |most, value| most.max(value * sign)) + 0.0
 }
 
 /// The mean of each bin, and its deviation if that is wanted or else 1. `sums` holds two numbers for each bin.

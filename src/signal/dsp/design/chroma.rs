@@ -21,7 +21,7 @@ impl ChromaBank {
         let (bins, classes) = (self.fft_length / 2 + 1, self.classes as f64);
         Matrix::check_size(bins, self.classes)?;
         let hertz_per_bin = self.sample_rate / self.fft_length as f64;
-        let pitch_of = |bin: usize| classes * (bin as f64 * hertz_per_bin / LOWEST_A).log2() - tuning;
+        let pitch_of = |bin: usize| classes * libm::log2(bin as f64 * hertz_per_bin / LOWEST_A) - tuning;
         // Bin 0 has no pitch, and stands an octave and a half below bin 1.
         let pitch = |bin: usize| if bin == 0 { pitch_of(1) - 1.5 * classes } else { pitch_of(bin) };
         let half = (classes / 2.0).round_ties_even();
@@ -32,11 +32,11 @@ impl ChromaBank {
             let width = if bin + 1 == self.fft_length { 1.0 } else { (next - pitch).max(1.0) };
             for (class, bump) in bumps.iter_mut().enumerate() {
                 let distance = (pitch - (class + first_class) as f64 + half).rem_euclid(classes) - half;
-                *bump = (-2.0 * (distance / width).powi(2)).exp();
+                *bump = libm::exp(-2.0 * (distance / width).powi(2));
             }
             let length = bumps.iter().map(|bump| bump * bump).sum::<f64>().sqrt();
             let gaussian =
-                |(centre, deviation): (f64, f64)| (-0.5 * ((pitch / classes - centre) / deviation).powi(2)).exp();
+                |(centre, deviation): (f64, f64)| libm::exp(-0.5 * ((pitch / classes - centre) / deviation).powi(2));
             let scale = self.emphasis.map_or(1.0, gaussian) / length;
             for (class, bump) in weights.iter_mut().zip(&bumps) {
                 // The far tails add nothing, but their subnormal products would be slow.
@@ -53,7 +53,7 @@ pub(crate) fn norm(magnitudes: impl Iterator<Item = f64>, p: f64) -> f64 {
         0.0 => magnitudes.filter(|magnitude| *magnitude > 0.0).count() as f64,
         f64::INFINITY => magnitudes.fold(0.0, f64::max),
         f64::NEG_INFINITY => magnitudes.fold(f64::INFINITY, f64::min),
-        _ => magnitudes.map(|magnitude| magnitude.powf(p)).sum::<f64>().powf(p.recip()),
+        _ => libm::pow(magnitudes.map(|magnitude| libm::pow(magnitude, p)).sum::<f64>(), p.recip()),
     };
     if length < f32::MIN_POSITIVE.into() { 1.0 } else { length }
 }

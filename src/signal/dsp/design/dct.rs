@@ -25,7 +25,7 @@ pub(crate) fn dct(kind: usize, inputs: usize, outputs: usize, scaling: Scaling) 
     // A point on an axis of symmetry has no mirror image, so it counts once.
     let on_axis = |index: usize, shift: f64| shift == 0.0 && (index == 0 || index as f64 == length);
     Matrix::from_fn(inputs, outputs, |input, output| {
-        let cosine = (PI * (input as f64 + input_shift) * (output as f64 + output_shift) / length).cos();
+        let cosine = libm::cos(PI * (input as f64 + input_shift) * (output as f64 + output_shift) / length);
         let weight = if on_axis(input, input_shift) { cosine } else { 2.0 * cosine };
         let scale = match scaling {
             Scaling::None => 1.0,
@@ -48,5 +48,5 @@ pub(crate) fn tensorflow_dct(inputs: usize, outputs: usize) -> Result<Matrix> {
 
 /// The factor that sinusoidal liftering gives a coefficient.
 pub(crate) fn lifter(strength: f64, coefficient: usize) -> f64 {
-    if strength == 0.0 { 1.0 } else { 1.0 + 0.5 * strength * (PI * coefficient as f64 / strength).sin() }
+    if strength == 0.0 { 1.0 } else { 1.0 + 0.5 * strength * libm::sin(PI * coefficient as f64 / strength) }
 }

@@ -14,22 +14,22 @@ const SLANEY_KNEE_MEL: f64 = 15.0;
 
 impl MelScale {
     fn slaney_step() -> f64 {
-        6.4f64.ln() / 27.0
+        libm::log(6.4) / 27.0
     }
 
     pub(crate) fn mel(self, hertz: f64) -> f64 {
         match self {
-            Self::Htk => 2595.0 * (1.0 + hertz / 700.0).log10(),
+            Self::Htk => 2595.0 * libm::log10(1.0 + hertz / 700.0),
             Self::Slaney if hertz < SLANEY_KNEE_HERTZ => hertz * SLANEY_KNEE_MEL / SLANEY_KNEE_HERTZ,
-            Self::Slaney => SLANEY_KNEE_MEL + (hertz / SLANEY_KNEE_HERTZ).ln() / Self::slaney_step(),
+            Self::Slaney => SLANEY_KNEE_MEL + libm::log(hertz / SLANEY_KNEE_HERTZ) / Self::slaney_step(),
         }
     }
 
     pub(crate) fn hertz(self, mel: f64) -> f64 {
         match self {
-            Self::Htk => 700.0 * (10f64.powf(mel / 2595.0) - 1.0),
+            Self::Htk => 700.0 * (libm::pow(10.0, mel / 2595.0) - 1.0),
             Self::Slaney if mel < SLANEY_KNEE_MEL => mel * SLANEY_KNEE_HERTZ / SLANEY_KNEE_MEL,
-            Self::Slaney => SLANEY_KNEE_HERTZ * (Self::slaney_step() * (mel - SLANEY_KNEE_MEL)).exp(),
+            Self::Slaney => SLANEY_KNEE_HERTZ * libm::exp(Self::slaney_step() * (mel - SLANEY_KNEE_MEL)),
         }
     }
 
@@ -45,7 +45,7 @@ impl MelScale {
 
 /// The HTK scale as TensorFlow and Kaldi compute it. A narrow band's weights show its `f32` rounding.
 pub(crate) fn single_precision_mel(hertz: f32) -> f32 {
-    1127.0 * f64::from(1.0 + hertz / 700.0).ln() as f32
+    1127.0 * libm::log(f64::from(1.0 + hertz / 700.0)) as f32
 }
 
 /// Triangles of height 1 over bins at `places`. Band `b` rises from corner `b` to `b + 1`, and falls to `b + 2`.

@@ -78,7 +78,7 @@ fn scipy_filter(rates: (u64, u64), narrowing: f64) -> Sinc {
     let tap = |index: u64| {
         let crossing = index as f64 / taps_per_crossing as f64;
         let window = bessel_i0(BETA * (1.0 - (crossing / CROSSINGS as f64).powi(2)).sqrt()) / bessel_i0(BETA);
-        (PI * crossing).sin() / (PI * crossing) * window
+        libm::sin(PI * crossing) / (PI * crossing) * window
     };
     let sum = 1.0 + 2.0 * (1..CROSSINGS * taps_per_crossing).map(tap).sum::<f64>();
     Sinc { gain: taps_per_crossing as f64 / sum, ..Sinc::kaiser(rates, narrowing, CROSSINGS as f64 / narrowing, BETA) }

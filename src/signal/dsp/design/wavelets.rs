@@ -37,7 +37,7 @@ impl Wavelets<'_> {
         for (filter, centre) in centres.iter().enumerate() {
             let response = self.response(&fft, fft_length, *centre, gain(filter))?;
             let least = least_kept(&response, self.sparsity);
-            for (bin, weight) in response.iter().enumerate().filter(|(_, weight)| weight.norm() >= least) {
+            for (bin, weight) in response.iter().enumerate().filter(|(_, weight)| magnitude(weight) >= least) {
                 let at = 2 * bin * outputs + 2 * filter;
                 weights[at..][..2].copy_from_slice(&[weight.re, weight.im]);
                 weights[at + outputs..][..2].copy_from_slice(&[-weight.im, weight.re]);
@@ -54,7 +54,7 @@ impl Wavelets<'_> {
         let magnitudes = window.iter().map(|weight| weight.abs().into());
         let scale = gain * length / fft_length as f64 / self.norm.map_or(1.0, |p| norm(magnitudes, p));
         let mut scratch = fft.scratch();
-        let [real, imaginary] = [f64::cos, f64::sin].map(|part| {
+        let [real, imaginary] = [libm::cos, libm::sin].map(|part| {
             let (mut frame, mut spectrum) = (vec![0.0; fft_length], vec![0.0; fft_length + 2]);
             let middle = frame[(fft_length - window.len()) / 2..].iter_mut();
             for (index, (slot, weight)) in middle.zip(&window).enumerate() {
@@ -68,9 +68,13 @@ impl Wavelets<'_> {
     }
 }
 
+fn magnitude(weight: &Complex32) -> f32 {
+    libm::hypotf(weight.re, weight.im)
+}
+
 /// The magnitude below which the weights add up to less than `share` of all.
 fn least_kept(weights: &[Complex32], share: f64) -> f32 {
-    let mut magnitudes: Vec<_> = weights.iter().map(|weight| weight.norm()).collect();
+    let mut magnitudes: Vec<_> = weights.iter().map(magnitude).collect();
     magnitudes.sort_unstable_by(f32::total_cmp);
     let mut to_drop = share * magnitudes.iter().copied().map(f64::from).sum::<f64>();
     let is_kept = |magnitude: &f32| {

@@ -43,32 +43,32 @@ impl Taper<'_> {
         let outward = (2.0 * place - 1.0).abs();
         match self {
             Self::Cosines(weights) => {
-                let term = |(order, weight): (usize, &f64)| weight * (order as f64 * (TAU * place - PI)).cos();
+                let term = |(order, weight): (usize, &f64)| weight * libm::cos(order as f64 * (TAU * place - PI));
                 weights.iter().enumerate().map(term).sum()
             }
             Self::Bartlett => 1.0 - outward,
-            Self::BartlettHann => 0.62 - 0.24 * outward + 0.38 * (PI * outward).cos(),
-            Self::Bohman => (1.0 - outward) * (PI * outward).cos() + (PI * outward).sin() / PI,
-            Self::Gaussian(deviation) => (-0.5 * (outward * (points - 1.0) / 2.0 / deviation).powi(2)).exp(),
-            Self::Vorbis => (PI / 2.0 * Self::Sine.at(index, points).powi(2)).sin(),
+            Self::BartlettHann => 0.62 - 0.24 * outward + 0.38 * libm::cos(PI * outward),
+            Self::Bohman => (1.0 - outward) * libm::cos(PI * outward) + libm::sin(PI * outward) / PI,
+            Self::Gaussian(deviation) => libm::exp(-0.5 * (outward * (points - 1.0) / 2.0 / deviation).powi(2)),
+            Self::Vorbis => libm::sin(PI / 2.0 * Self::Sine.at(index, points).powi(2)),
             Self::Kaiser(beta) => bessel_i0(beta * (1.0 - outward * outward).max(0.0).sqrt()) / bessel_i0(beta),
             Self::Lanczos if outward == 0.0 => 1.0,
-            Self::Lanczos => (PI * outward).sin() / (PI * outward),
+            Self::Lanczos => libm::sin(PI * outward) / (PI * outward),
             Self::Parzen => match outward * (points - 1.0) / points {
                 inner if outward <= 0.5 => 1.0 - 6.0 * inner * inner * (1.0 - inner),
                 outer => 2.0 * (1.0 - outer).powi(3),
             },
-            Self::Sine => (PI * (index + 0.5) / points).sin(),
+            Self::Sine => libm::sin(PI * (index + 0.5) / points),
             Self::Triangle => 1.0 - outward * (points - 1.0) / (points + points % 2.0),
             Self::Tukey(tapered) if outward <= 1.0 - tapered => 1.0,
-            Self::Tukey(tapered) => 0.5 - 0.5 * (PI * (1.0 - outward) / tapered).cos(),
+            Self::Tukey(tapered) => 0.5 - 0.5 * libm::cos(PI * (1.0 - outward) / tapered),
         }
     }
 }
 
 /// Kaldi's default window.
 pub(crate) fn povey(length: usize) -> Vec<f32> {
-    Taper::HANN.weights(length, false).into_iter().map(|weight| weight.max(0.0).powf(0.85)).collect()
+    Taper::HANN.weights(length, false).into_iter().map(|weight| libm::powf(weight.max(0.0), 0.85)).collect()
 }
 
 /// `window` in the middle of `length` values, with the odd zero after it.

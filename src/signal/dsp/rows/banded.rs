@@ -1,18 +1,21 @@
 //! A matrix whose columns are mostly zeros, such as mel bands.
 //!
 //! Both kernels add each output's products in the same order, with the same padding, so their bits agree: a dense
-//! group keeps one sum, and a banded one a sum for every fourth tap.
+//! group keeps one sum, and a banded one a sum for every fourth tap. Groups are as large on every CPU.
 
 use super::map::Logarithm;
 use crate::{
     signal::dsp::Matrix,
-    simd::{Aligned, Isa, MAX_LANES, Path, SimdBase, SimdFloat, Vector, dispatch, load, opaque, store, store_partial},
+    simd::{Aligned, Isa, MAX_LANES, Path, SimdBase, SimdFloat, Vector, dispatch, load, opaque, store},
 };
 
-/// As many outputs as a vector has lanes. Each reads `taps` consecutive inputs from its own start.
+/// The outputs in a group.
+const BANDS: usize = MAX_LANES;
+
+/// Each output reads `taps` consecutive inputs from its own start.
 #[derive(Debug)]
 struct Group {
-    starts: [u32; MAX_LANES],
+    starts: [u32; BANDS],
     /// A multiple of four, unless the starts are `shared`.
     taps: usize,
     shared: bool,
@@ -24,7 +27,7 @@ pub(super) struct Banded {
     inputs: usize,
     outputs: usize,
     groups: Vec<Group>,
-    /// `[taps, lanes]` for each shared group. For the others, see `banded_place`.
+    /// `[taps, bands]` for each shared group. For the others, see `banded_place`.
     weights: Aligned,
     /// Taken of each output, which saves a live stream a second kernel's set-up.
     pub logarithm: Option<Logarithm>,
@@ -32,36 +35,45 @@ pub(super) struct Banded {
 
 /// Where a weight lies among its group's: four taps of a band side by side, and bands `b` and `b + 4` in one vector.
 #[inline(always)]
-fn banded_place(tap: usize, band: usize, lanes: usize) -> usize {
-    (tap / 4 * 4 + band % 4) * lanes + band / 4 * 4 + tap % 4
+fn banded_place(tap: usize, band: usize) -> usize {
+    (tap / 4 * 4 + band % 4) * BANDS + band / 4 * 4 + tap % 4
 }
 
 impl Group {
-    /// The group's outputs for one row. It moves `weights` past its own.
+    /// Writes the group's outputs for one row. It moves `weights` past its own.
     ///
     /// # Safety
-    /// Every start plus the taps is within `inputs`, and `weights` has a vector for each tap.
+    /// Every start plus the taps is within `inputs`, and `weights` has a weight of each band for each tap.
     #[inline(always)]
-    unsafe fn sums<S: Isa>(&self, simd: S, mut inputs: *const f32, weights: &mut *const f32) -> Vector<S> {
-        let (mut sums, mut taps) = ([Vector::<S>::splat(simd, 0.0); 4], self.taps);
+    unsafe fn sums<S: Isa>(&self, simd: S, mut inputs: *const f32, weights: &mut *const f32, to: &mut [f32; BANDS]) {
+        let (mut sums, mut taps) = ([[Vector::<S>::splat(simd, 0.0); 4]; BANDS / 4], self.taps);
+        let sums = &mut sums[..BANDS / S::LANES];
         // SAFETY: the caller's promise.
         unsafe {
             if self.shared {
                 for tap in 0..taps {
-                    sums[0] = load(simd, *weights).mul_add(*inputs.add(self.starts[0] as usize + tap), sums[0]);
-                    *weights = weights.add(S::LANES);
+                    let input = *inputs.add(self.starts[0] as usize + tap);
+                    for (vector, [sum, ..]) in sums.iter_mut().enumerate() {
+                        *sum = load(simd, weights.add(vector * S::LANES)).mul_add(input, *sum);
+                    }
+                    *weights = weights.add(BANDS);
                 }
-                return sums[0];
+                for (vector, [sum, ..]) in sums.iter().enumerate() {
+                    sum.store_slice(&mut to[vector * S::LANES..][..S::LANES]);
+                }
+                return;
             }
             macro_rules! add_taps {
                 (|$values:ident, $weight:ident, $sum:ident| $result:expr) => {
-                    for (band, $sum) in sums.iter_mut().enumerate() {
-                        let (low, high) = (self.starts[band] as usize, self.starts[band + S::LANES - 4] as usize);
-                        let $values = simd.load_fours(inputs.add(low), inputs.add(high));
-                        let $weight = load(simd, weights.add(band * S::LANES));
-                        *$sum = $result;
+                    for (vector, sums) in sums.iter_mut().enumerate() {
+                        for (band, $sum) in sums.iter_mut().enumerate() {
+                            let (low, high) = (self.starts[4 * vector + band] as usize, self.starts[4 + band] as usize);
+                            let $values = simd.load_fours(inputs.add(low), inputs.add(high));
+                            let $weight = load(simd, weights.add(band * BANDS + 4 * vector));
+                            *$sum = $result;
+                        }
                     }
-                    (*weights, taps) = (weights.add(4 * S::LANES), taps - 4);
+                    (*weights, taps) = (weights.add(4 * BANDS), taps - 4);
                 };
             }
             add_taps!(|values, weight, sum| values * weight);
@@ -70,8 +82,45 @@ impl Group {
                 add_taps!(|values, weight, sum| values.mul_add(weight, *sum));
             }
         }
-        simd.add_fours(sums)
+        for (vector, sums) in sums.iter().enumerate() {
+            simd.add_fours(*sums).store_slice(&mut to[vector * S::LANES..][..S::LANES]);
+        }
     }
+}
+
+/// Two bands whose weights lie side by side, with a row in each lane.
+///
+/// # Safety
+/// Each band has a vector of inputs for each tap, and `weights` leads to the first band's place in its group.
+#[inline(always)]
+unsafe fn two_bands<S: Isa>(
+    simd: S,
+    mut inputs: [*const f32; 2],
+    mut weights: *const f32,
+    taps: usize,
+) -> [Vector<S>; 2] {
+    let mut sums = [[Vector::<S>::splat(simd, 0.0); 4]; 2];
+    // SAFETY: the caller's promise.
+    unsafe {
+        macro_rules! add_taps {
+            (|$input:ident, $weight:ident, $sum:ident| $result:expr) => {
+                for (band, sums) in sums.iter_mut().enumerate() {
+                    let weights = simd.splat_four(weights.add(4 * band));
+                    for (tap, $sum) in sums.iter_mut().enumerate() {
+                        let ($input, $weight) = (load(simd, inputs[band].add(tap * S::LANES)), weights[tap]);
+                        *$sum = $result;
+                    }
+                }
+            };
+        }
+        add_taps!(|input, weight, sum| input * weight);
+        for _ in 1..taps / 4 {
+            (inputs, weights) = ([inputs[0].add(4 * S::LANES), inputs[1].add(4 * S::LANES)], weights.add(4 * BANDS));
+            add_taps!(|input, weight, sum| input.mul_add(weight, *sum));
+        }
+    }
+    let [[a, b, c, d], [e, f, g, h]] = sums;
+    [(a + b) + (c + d), (e + f) + (g + h)]
 }
 
 impl Banded {
@@ -86,14 +135,14 @@ impl Banded {
             }
         }
         let (mut groups, mut weights) = (Vec::new(), Vec::new());
-        for (index, spans) in spans.chunks(path.lanes()).enumerate() {
+        for (index, spans) in spans.chunks(BANDS).enumerate() {
             let used = || spans.iter().flatten();
             let first = used().map(|span| span.start).min().unwrap_or(0);
             // An empty band still reads an input, so that a frame of NaN gives NaN there as it does in the frameworks.
             let union = used().map(|span| span.end).max().unwrap_or(1) - first;
             let widest = used().map(|span| span.len()).max().unwrap_or(1).next_multiple_of(4);
             let shared = union <= widest + widest / 4;
-            let mut group = Group { starts: [first as u32; MAX_LANES], taps: union, shared };
+            let mut group = Group { starts: [first as u32; BANDS], taps: union, shared };
             if !shared {
                 group.taps = widest;
                 for (lane, start) in group.starts.iter_mut().enumerate() {
@@ -101,11 +150,11 @@ impl Banded {
                     *start = own.min(inputs - widest) as u32;
                 }
             }
-            let (lanes, first_weight) = (path.lanes(), weights.len());
-            weights.resize(first_weight + group.taps * lanes, 0.0);
-            for (tap, band) in (0..group.taps).flat_map(|tap| (0..lanes).map(move |band| (tap, band))) {
-                let place = if shared { tap * lanes + band } else { banded_place(tap, band, lanes) };
-                weights[first_weight + place] = weight(group.starts[band] as usize + tap, index * lanes + band);
+            let first_weight = weights.len();
+            weights.resize(first_weight + group.taps * BANDS, 0.0);
+            for (tap, band) in (0..group.taps).flat_map(|tap| (0..BANDS).map(move |band| (tap, band))) {
+                let place = if shared { tap * BANDS + band } else { banded_place(tap, band) };
+                weights[first_weight + place] = weight(group.starts[band] as usize + tap, index * BANDS + band);
             }
             groups.push(group);
         }
@@ -146,63 +195,48 @@ impl Banded {
     #[inline(always)]
     fn row<S: Isa>(&self, simd: S, from: &[f32], to: &mut [f32]) {
         assert!(from.len() >= self.inputs);
-        let (mut weights, (whole, rest)) = (self.weights.as_ptr(), to.split_at_mut(to.len() / S::LANES * S::LANES));
+        let (mut weights, (whole, rest)) = (self.weights.as_ptr(), to.as_chunks_mut());
         // SAFETY: each group reads within the inputs, and the weights follow each other in the groups' order.
         unsafe {
-            for (group, to) in self.groups.iter().zip(whole.chunks_exact_mut(S::LANES)) {
-                group.sums(simd, from.as_ptr(), &mut weights).store_slice(to);
+            for (group, to) in self.groups.iter().zip(&mut *whole) {
+                group.sums(simd, from.as_ptr(), &mut weights, to);
             }
-            if let Some(last) = self.groups.get(whole.len() / S::LANES) {
-                store_partial::<S>(rest, last.sums(simd, from.as_ptr(), &mut weights));
+            if let Some(last) = self.groups.get(whole.len()) {
+                let mut outputs = [0.0; BANDS];
+                last.sums(simd, from.as_ptr(), &mut weights, &mut outputs);
+                rest.copy_from_slice(&outputs[..rest.len()]);
             }
         }
     }
 
     #[inline(always)]
     fn lanes<S: Isa>(&self, simd: S, from: &[f32], to: &mut [f32]) {
-        assert!(from.len() >= self.inputs * S::LANES && to.len() >= self.groups.len() * S::LANES * S::LANES);
+        assert!(from.len() >= self.inputs * S::LANES && to.len() >= self.groups.len() * BANDS * S::LANES);
         let (mut weights, mut to, zero) = (self.weights.as_ptr(), to.as_mut_ptr(), Vector::<S>::splat(simd, 0.0));
         for group in &self.groups {
             // SAFETY: as in `Group::sums`, with a vector for each input, and the assertion gives room for each output.
             unsafe {
                 let first = |band: usize| from.as_ptr().add(group.starts[band] as usize * S::LANES);
                 if group.shared {
-                    let mut sums = [zero; MAX_LANES];
+                    let mut sums = [zero; BANDS];
                     for tap in 0..group.taps {
                         let input = load(simd, first(0).add(tap * S::LANES));
-                        for (band, sum) in sums[..S::LANES].iter_mut().enumerate() {
-                            *sum = input.mul_add(*weights.add(tap * S::LANES + band), *sum);
+                        for (band, sum) in sums.iter_mut().enumerate() {
+                            *sum = input.mul_add(*weights.add(tap * BANDS + band), *sum);
                         }
                     }
-                    for (band, sum) in sums[..S::LANES].iter().enumerate() {
+                    for (band, sum) in sums.iter().enumerate() {
                         store::<S>(to.add(band * S::LANES), *sum);
                     }
                 } else {
-                    for pair in 0..S::LANES / 2 {
-                        let mut sums = [[zero; 4]; 2];
-                        macro_rules! add_taps {
-                            ($four:expr, |$input:ident, $weight:ident, $sum:ident| $result:expr) => {
-                                for (band, sums) in (2 * pair..).zip(&mut sums) {
-                                    let inputs = first(band).add(4 * $four * S::LANES);
-                                    let weights = weights.add(banded_place(4 * $four, band, S::LANES));
-                                    for (tap, $sum) in sums.iter_mut().enumerate() {
-                                        let ($input, $weight) =
-                                            (load(simd, inputs.add(tap * S::LANES)), *weights.add(tap));
-                                        *$sum = $result;
-                                    }
-                                }
-                            };
-                        }
-                        add_taps!(0, |input, weight, sum| input * weight);
-                        for four in 1..group.taps / 4 {
-                            add_taps!(four, |input, weight, sum| input.mul_add(weight, *sum));
-                        }
-                        for (band, [a, b, c, d]) in (2 * pair..).zip(sums) {
-                            store::<S>(to.add(band * S::LANES), (a + b) + (c + d));
-                        }
+                    for band in 0..BANDS / 2 {
+                        let (inputs, weights) = ([first(band), first(band + 4)], weights.add(banded_place(0, band)));
+                        let [low, high] = two_bands(simd, inputs, weights, group.taps);
+                        store::<S>(to.add(band * S::LANES), low);
+                        store::<S>(to.add((band + 4) * S::LANES), high);
                     }
                 }
-                (weights, to) = (weights.add(group.taps * S::LANES), to.add(S::LANES * S::LANES));
+                (weights, to) = (weights.add(group.taps * BANDS), to.add(BANDS * S::LANES));
             }
         }
     }

@@ -33,10 +33,17 @@ pub(crate) fn apply_maps(mut maps: &[Map], values: &mut [f32]) {
                 logarithm.apply(simd, values);
                 rest
             }
-            None => {
-                apply(simd, *first, values);
-                rest
-            }
+            None => match (first, rest) {
+                // What limits the range of decibels, in one pass.
+                (Map::AtLeast(floor), [Map::Offset(offset), rest @ ..]) => {
+                    raise_and_shift(simd, *floor, *offset, values);
+                    rest
+                }
+                _ => {
+                    apply(simd, *first, values);
+                    rest
+                }
+            },
         }
     });
 }
@@ -65,25 +72,38 @@ impl Logarithm {
 
     #[inline(always)]
     pub fn apply<S: Isa>(self, simd: S, values: &mut [f32]) {
-        let rest = self.apply_to_normal::<S, 4>(simd, values);
-        let rest = self.apply_to_normal::<S, 2>(simd, rest);
+        let rest = if self.offset == 0.0 && self.floor >= f32::MIN_POSITIVE {
+            let rest = self.apply_to_normal::<S, 5, true>(simd, values);
+            self.apply_to_normal::<S, 2, true>(simd, rest)
+        } else {
+            let rest = self.apply_to_normal::<S, 4, false>(simd, values);
+            self.apply_to_normal::<S, 2, false>(simd, rest)
+        };
         each!(simd, rest, |x| ln(simd, simd.at_least(x, self.floor) + self.offset).mul_add(self.scale, self.shift));
     }
 
     /// Takes `N` vectors at a time, for as long as no value needs special care. Returns the rest.
+    ///
+    /// `FLOORED` is for no offset and a normal floor, which leave only infinity and NaN to look out for.
     #[inline(always)]
-    fn apply_to_normal<S: Isa, const N: usize>(self, simd: S, mut values: &mut [f32]) -> &mut [f32] {
+    fn apply_to_normal<S: Isa, const N: usize, const FLOORED: bool>(
+        self,
+        simd: S,
+        mut values: &mut [f32],
+    ) -> &mut [f32] {
         while values.len() >= N * S::LANES {
             let mut x = [Vector::<S>::splat(simd, 0.0); N];
             for (at, x) in x.iter_mut().enumerate() {
                 let value = Vector::<S>::from_slice(simd, &values[at * S::LANES..][..S::LANES]);
-                *x = simd.at_least(value, self.floor) + self.offset;
+                let floored = simd.at_least(value, self.floor);
+                *x = if FLOORED { floored } else { floored + self.offset };
             }
-            let mut normal = is_positive_normal::<S>(x[0]);
+            let (mut total, mut normal) = (x[0], is_positive_normal::<S>(x[0]));
             for x in &x[1..] {
+                total += *x;
                 normal &= is_positive_normal::<S>(*x);
             }
-            if !normal.all_true() {
+            if !if FLOORED { total.simd_le(f32::MAX) } else { normal }.all_true() {
                 break;
             }
             let block;
@@ -96,13 +116,24 @@ impl Logarithm {
     }
 }
 
+/// The sum drops the sign of a zero, on which the instruction sets' maxima differ.
+#[inline(always)]
+fn raise_and_shift<S: Isa>(simd: S, floor: f32, offset: f32, values: &mut [f32]) {
+    let offset = offset + 0.0;
+    let (blocks, rest) = values.as_chunks_mut::<32>();
+    for block in blocks {
+        each!(simd, block, |x| simd.at_least(x, floor) + offset);
+    }
+    each!(simd, rest, |x| simd.at_least(x, floor) + offset);
+}
+
 #[inline(always)]
 fn apply<S: Isa>(simd: S, map: Map, values: &mut [f32]) {
     match map {
         Map::Scale(factor) => each!(simd, values, |x| x * factor),
         Map::Offset(value) => each!(simd, values, |x| x + value),
-        Map::AtLeast(floor) => each!(simd, values, |x| simd.at_least(x, floor)),
-        Map::AtMost(ceiling) => each!(simd, values, |x| -simd.at_least(-x, -ceiling)),
+        Map::AtLeast(floor) => raise_and_shift(simd, floor, 0.0, values),
+        Map::AtMost(ceiling) => each!(simd, values, |x| -simd.at_least(-x, -ceiling) + 0.0),
         Map::InPlaceOfZero(value) => each!(simd, values, |x| x.simd_eq(0.0).select(x + value, x)),
         Map::Abs => each!(simd, values, |x| x.abs()),
         Map::Square | Map::Power(2.0) => each!(simd, values, |x| x * x),

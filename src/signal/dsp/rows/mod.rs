@@ -276,15 +276,26 @@ fn transpose<S: Isa>(simd: S, from: &[f32], width: usize, to: &mut [f32]) {
     if width < S::LANES {
         return to.iter_mut().enumerate().for_each(|(at, slot)| *slot = from[at % width * S::LANES + at / width]);
     }
-    for vector in 0..width.div_ceil(S::LANES) {
-        let first = (vector * S::LANES).min(width - S::LANES);
-        for four in 0..S::LANES / 4 {
-            // SAFETY: values `first` to `first + LANES` are within the width, for which both slices were measured.
-            unsafe {
-                let rows = simd.load_columns(|value| from.as_ptr().add((first + value) * S::LANES + 4 * four));
-                for (row, values) in rows.into_iter().enumerate() {
-                    store::<S>(to.as_mut_ptr().add((4 * four + row) * width + first), values);
-                }
+    // SAFETY: each vector of values lies within the width, for which both slices were measured.
+    unsafe {
+        for vector in 0..width / S::LANES {
+            transpose_square(simd, from.as_ptr(), vector * S::LANES, width, to.as_mut_ptr());
+        }
+        if !width.is_multiple_of(S::LANES) {
+            transpose_square(simd, from.as_ptr(), width - S::LANES, width, to.as_mut_ptr());
+        }
+    }
+}
+
+/// As many values as a vector has lanes, from `first` on.
+#[inline(always)]
+unsafe fn transpose_square<S: Isa>(simd: S, from: *const f32, first: usize, width: usize, to: *mut f32) {
+    for four in 0..S::LANES / 4 {
+        // SAFETY: the caller keeps these values within the width.
+        unsafe {
+            let rows = simd.load_columns(|value| from.add((first + value) * S::LANES + 4 * four));
+            for (row, values) in rows.into_iter().enumerate() {
+                store::<S>(to.add((4 * four + row) * width + first), values);
             }
         }
     }

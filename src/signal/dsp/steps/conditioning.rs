@@ -2,7 +2,10 @@
 
 use crate::{
     signal::dsp::Conditioning,
-    simd::{Isa, SimdBase, SimdFloat, Vector},
+    simd::{
+        Isa, MAX_LANES, SimdBase, SimdFloat, Vector,
+        sums::{add_up, eight_at, sum},
+    },
 };
 
 impl Conditioning {
@@ -12,7 +15,7 @@ impl Conditioning {
         let mean = if self.remove_mean { sum(simd, frame) / frame.len() as f32 } else { 0.0 };
         out[0] = (frame[0] - mean) - self.preemphasis * (frame[0] - mean);
         let (later, rest) = (&frame[1..], &mut out[1..]);
-        if later.len() < S::LANES {
+        if later.len() < MAX_LANES {
             for ((slot, value), previous) in rest.iter_mut().zip(later).zip(frame) {
                 *slot = (value - mean) - self.preemphasis * (previous - mean);
             }
@@ -26,7 +29,7 @@ impl Conditioning {
         }
         let Some(energy) = self.energy else { return 0.0 };
         let total = if energy.raw { squares(simd, frame, mean, None) } else { squares(simd, out, 0.0, Some(window)) };
-        (if total < energy.floor { energy.floor } else { total }).ln()
+        libm::logf(if total < energy.floor { energy.floor } else { total })
     }
 
     #[inline(always)]
@@ -37,28 +40,18 @@ impl Conditioning {
 }
 
 #[inline(always)]
-fn sum<S: Isa>(simd: S, values: &[f32]) -> f32 {
-    let mut sums = [Vector::<S>::splat(simd, 0.0); 2];
-    let pairs = values.chunks_exact(2 * S::LANES);
-    let rest: f32 = pairs.remainder().iter().sum();
-    for pair in pairs {
-        sums[0] += Vector::<S>::from_slice(simd, &pair[..S::LANES]);
-        sums[1] += Vector::<S>::from_slice(simd, &pair[S::LANES..]);
-    }
-    (sums[0] + sums[1]).reduce_sum() + rest
-}
-
-#[inline(always)]
 fn squares<S: Isa>(simd: S, values: &[f32], mean: f32, weights: Option<&[f32]>) -> f32 {
-    let whole = values.len() / S::LANES * S::LANES;
-    let mut total = Vector::<S>::splat(simd, 0.0);
-    for (index, chunk) in values.chunks_exact(S::LANES).enumerate() {
-        let mut value = Vector::<S>::from_slice(simd, chunk) - mean;
-        if let Some(weights) = weights {
-            value *= Vector::<S>::from_slice(simd, &weights[index * S::LANES..][..S::LANES]);
-        }
-        total = value.mul_add(value, total);
-    }
-    let rest = (whole..values.len()).map(|at| ((values[at] - mean) * weights.map_or(1.0, |all| all[at])).powi(2));
-    total.reduce_sum() + rest.sum::<f32>()
+    add_up(
+        simd,
+        values.len(),
+        #[inline(always)]
+        |at, sum| {
+            let mut value = eight_at(simd, values, at) - mean;
+            if let Some(weights) = weights {
+                value *= eight_at(simd, weights, at);
+            }
+            value.mul_add(value, sum)
+        },
+        |at| ((values[at] - mean) * weights.map_or(1.0, |all| all[at])).powi(2),
+    )
 }

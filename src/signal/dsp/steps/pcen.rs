@@ -45,7 +45,7 @@ impl Step for Pcen {
 impl Pcen {
     #[inline(always)]
     fn compress<S: Isa>(&self, simd: S, energies: &[f32], smoothed: &mut [f32]) {
-        let floor = self.bias.powf(self.power);
+        let floor = libm::powf(self.bias, self.power);
         for (energy, out) in energies.chunks(S::LANES).zip(smoothed.chunks_mut(S::LANES)) {
             let gain = exp(simd, ln(simd, load_partial(simd, out) + self.eps) * -self.gain);
             let level = load_partial(simd, energy) * gain;

@@ -160,13 +160,13 @@ impl Fbank {
         ensure!(bands > 3, "num_mel_bins must be at least 4");
         ensure!(0.0 <= low && low < high, "low_freq must be from 0 to below high_freq, which is {high}");
         ensure!(high <= nyquist, "high_freq {high} is above half the sample_frequency");
-        let mel = |hertz: f64| 1127.0 * (1.0 + hertz / 700.0).ln();
+        let mel = |hertz: f64| 1127.0 * libm::log(1.0 + hertz / 700.0);
         let spacing = ((mel(high) - mel(low)) / (bands + 1) as f64) as f32;
         let mut corners: Vec<f32> = (0..bands + 2).map(|corner| mel(low) as f32 + corner as f32 * spacing).collect();
         if self.vtln_warp != 1.0 {
             let warp = self.vocal_tract_warp(low, high)?;
             for corner in &mut corners {
-                *corner = single_precision_mel(warp(700.0 * (f64::from(*corner / 1127.0).exp() as f32 - 1.0)));
+                *corner = single_precision_mel(warp(700.0 * (libm::exp(f64::from(*corner / 1127.0)) as f32 - 1.0)));
             }
         }
         let hertz_per_bin = (self.sample_frequency / fft_length as f64) as f32;

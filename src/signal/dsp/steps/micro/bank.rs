@@ -16,7 +16,7 @@ pub(super) struct Bank {
 }
 
 fn mel(hertz: f32) -> f32 {
-    (1127.0 * (f64::from(hertz) / 700.0).ln_1p()) as f32
+    (1127.0 * libm::log1p(f64::from(hertz) / 700.0)) as f32
 }
 
 impl Bank {

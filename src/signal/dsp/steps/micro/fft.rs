@@ -30,7 +30,7 @@ pub(super) struct Scratch {
 }
 
 fn twiddle(phase: f64) -> Point {
-    [phase.cos(), phase.sin()].map(|part| (0.5 + f64::from(i16::MAX) * part).floor() as i16)
+    [libm::cos(phase), libm::sin(phase)].map(|part| (0.5 + f64::from(i16::MAX) * part).floor() as i16)
 }
 
 #[inline(always)]

@@ -33,8 +33,8 @@ impl Gain {
         ensure!(options.pcan_offset >= 0.0, "pcan_offset must not be negative");
         let gain = |noise: u32| {
             let level = noise as f32 / (1u32 << noise_bits) as f32 + options.pcan_offset;
-            let gain =
-                (1u32 << options.gain_bits) as f32 * f64::from(level).powf((-options.pcan_strength).into()) as f32;
+            let gain = (1u32 << options.gain_bits) as f32
+                * libm::pow(f64::from(level), (-options.pcan_strength).into()) as f32;
             i32::from((gain + 0.5) as i16)
         };
         let parabola = |bits: u32| {

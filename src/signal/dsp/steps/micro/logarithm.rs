@@ -16,7 +16,8 @@ pub(super) struct Logarithm {
 impl Logarithm {
     pub fn new(correction: i32, scale_shift: usize) -> Self {
         let places = (0..=SEGMENTS).map(|segment| f64::from(segment) / f64::from(SEGMENTS));
-        let bulge = places.map(|x| (((1.0 + x).log2() - x) * f64::from(1 << FRACTION_BITS)).round() as i32).collect();
+        let bulge =
+            places.map(|x| ((libm::log2(1.0 + x) - x) * f64::from(1 << FRACTION_BITS)).round() as i32).collect();
         Self { bulge, correction, scale_shift }
     }
 

@@ -34,7 +34,7 @@ pub(crate) fn step(options: &MicroOptions) -> Result<Box<dyn Step>> {
     // Undoes the FFT's division by its length, and the scale that the weights leave after the square root.
     let correction = fft_length.ilog2() as i32 - bank::WEIGHT_BITS as i32 / 2;
     let turn = f64::from((TAU / framing.length as f64) as f32);
-    let hann = |index: usize| (0.5 - 0.5 * (turn * (index as f64 + 0.5)).cos()) as f32;
+    let hann = |index: usize| (0.5 - 0.5 * libm::cos(turn * (index as f64 + 0.5))) as f32;
     let share = |share: f32| (share * (1 << NOISE_BITS) as f32) as u64;
     let front_end = FrontEnd {
         window: (0..framing.length).map(|index| fixed(hann(index).into(), WINDOW_BITS)).collect(),

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::dot;
 use crate::{
     signal::dsp::{
         design::chroma::normalize,
         music::Chroma,
         steps::{Rows, State, Step},
     },
-    simd::dispatch,
+    simd::{dispatch, sums::dot},
 };
 
 impl Step for Chroma {

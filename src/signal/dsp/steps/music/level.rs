@@ -1,9 +1,8 @@
 //! The loudness and the zero crossings of a frame.
 
-use super::dot;
 use crate::{
     signal::dsp::{music::Level, steps::framed::Measure},
-    simd::dispatch,
+    simd::{dispatch, sums::dot},
 };
 
 impl Measure for Level {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::{dot, sum};
 use crate::{
     signal::dsp::{
         Map,
@@ -10,7 +9,10 @@ use crate::{
         rows::apply_maps,
         steps::{Rows, State, Step},
     },
-    simd::{Aligned, dispatch},
+    simd::{
+        Aligned, dispatch,
+        sums::{dot, sum},
+    },
 };
 
 fn total(values: &[f32]) -> f32 {
@@ -32,7 +34,7 @@ fn bandwidth(spectrum: &[f32], (hertz, unit): (&[f32], f32), normalized: bool, p
     let centroid = weighted(spectrum, hertz) / mass;
     distances.copy_from_slice(hertz);
     apply_maps(&[Map::Offset(-centroid), Map::Abs, Map::Scale(unit.recip()), Map::Power(p)], distances);
-    unit * (weighted(spectrum, distances) / if normalized { mass } else { 1.0 }).powf(p.recip())
+    unit * libm::powf(weighted(spectrum, distances) / if normalized { mass } else { 1.0 }, p.recip())
 }
 
 /// Summed in order and in `f32`, as librosa does: the rounding can decide the bin.
@@ -51,7 +53,7 @@ fn flatness(spectrum: &[f32], power: f32, floor: f32, values: &mut [f32]) -> f32
     apply_maps(&[Map::Power(power), Map::AtLeast(floor)], values);
     // Relative to the mean, the logarithms are small and so is the rounding of their sum.
     apply_maps(&[Map::Scale(bins / total(values)), Map::Ln], values);
-    (total(values) / bins).exp()
+    libm::expf(total(values) / bins)
 }
 
 /// The mean of the `count` largest values, and of as many of the smallest.

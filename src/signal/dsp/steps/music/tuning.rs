@@ -39,7 +39,7 @@ pub(crate) fn estimate(spectra: &[f32], bins: usize, scale: Scale, peaks: &mut V
     let mut votes = [0usize; CHOICES];
     for peak in peaks.iter().filter(|peak| peak.height >= median) {
         // In `f32`, as librosa has it: the rounding moves some peaks to the next choice.
-        let steps = scale.steps_per_octave as f32 * (peak.hertz / LOWEST_A as f32).log2();
+        let steps = scale.steps_per_octave as f32 * libm::log2((peak.hertz / LOWEST_A as f32).into()) as f32;
         let above_half_step = (f64::from(steps) + 0.5).fract();
         votes[(above_half_step * CHOICES as f64) as usize % CHOICES] += 1;
     }

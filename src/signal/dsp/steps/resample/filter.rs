@@ -101,9 +101,9 @@ impl Filter {
         }
         let window = match self.design.beta {
             Some(beta) => bessel_i0(beta * (1.0 - place * place).sqrt()) / self.window_peak,
-            None => (place * PI / 2.0).cos().powi(2),
+            None => libm::cos(place * PI / 2.0).powi(2),
         };
-        let sinc = if crossing == 0.0 { 1.0 } else { (PI * crossing).sin() / (PI * crossing) };
+        let sinc = if crossing == 0.0 { 1.0 } else { libm::sin(PI * crossing) / (PI * crossing) };
         (sinc * window * self.crossings_per_period() / self.down as f64 * self.design.gain) as f32
     }
 }

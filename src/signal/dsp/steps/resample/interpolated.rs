@@ -3,7 +3,7 @@
 use super::filter::Filter;
 use crate::{
     signal::dsp::steps::Rows,
-    simd::{Isa, SimdBase, SimdFloat, Vector, dispatch},
+    simd::{dispatch, sums::dot},
 };
 
 /// Phases for each sample of the lower rate. Blending them errs by about (π / 512)² / 8, which is -106 dB.
@@ -45,15 +45,4 @@ impl Interpolated {
             });
         }
     }
-}
-
-#[inline(always)]
-fn dot<S: Isa>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let (a, b) = (a.chunks_exact(S::LANES), b.chunks_exact(S::LANES));
-    let rest: f32 = a.remainder().iter().zip(b.remainder()).map(|(a, b)| a * b).sum();
-    let mut sum = Vector::<S>::splat(simd, 0.0);
-    for (a, b) in a.zip(b) {
-        sum = Vector::<S>::from_slice(simd, a).mul_add(Vector::<S>::from_slice(simd, b), sum);
-    }
-    sum.reduce_sum() + rest
 }

@@ -51,8 +51,8 @@ impl Cqt {
     fn stages(&self, tuning: f64) -> Result<Vec<Stage>> {
         let steps = self.bins_per_octave as f64;
         let lowest = self.fmin.unwrap_or(LOWEST_HERTZ) / self.sr;
-        let centres: Vec<_> = (0..self.n_bins).map(|bin| lowest * ((bin as f64 + tuning) / steps).exp2()).collect();
-        let two_steps = (2.0 / steps).exp2();
+        let centres: Vec<_> = (0..self.n_bins).map(|bin| lowest * libm::exp2((bin as f64 + tuning) / steps)).collect();
+        let two_steps = libm::exp2(2.0 / steps);
         let quality = self.filter_scale * (two_steps + 1.0) / (two_steps - 1.0);
         let cutoff = centres[self.n_bins - 1] * (1.0 + 0.5 * self.window.bandwidth()? / quality);
         ensure!(
@@ -62,7 +62,7 @@ impl Cqt {
         );
 
         // Spare octaves above the top bin go first, as far as the hop can still be halved for each later one.
-        let spare_octaves = ((0.5 / cutoff).log2().ceil() - 2.0).max(0.0) as u32;
+        let spare_octaves = (libm::log2(0.5 / cutoff).ceil() - 2.0).max(0.0) as u32;
         let later_halvings = (self.n_bins.div_ceil(self.bins_per_octave) - 1) as u32;
         let early_halvings = spare_octaves.min(self.hop_length.trailing_zeros().saturating_sub(later_halvings));
         let mut stages = Vec::new();
@@ -105,7 +105,7 @@ impl Design<'_> {
     }
 
     fn octave(&self, bins: Range<usize>, Rate { halvings, hop }: Rate) -> Result<Vec<Stage>> {
-        let slowing = f64::from(halvings).exp2();
+        let slowing = libm::exp2(f64::from(halvings));
         let centres = &self.centres[bins];
         // librosa's factors for each halving and for the filters add up to these, wherever the halving was done.
         let gain = |filter: usize| match self.call.scale {

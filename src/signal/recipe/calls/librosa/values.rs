@@ -133,7 +133,7 @@ impl MelNorm {
             match p {
                 0.0 => weights.filter(|weight| *weight > 0.0).count() as f64,
                 f64::INFINITY => weights.fold(0.0, f64::max),
-                _ => weights.map(|weight| weight.powf(p)).sum::<f64>().powf(p.recip()),
+                _ => libm::pow(weights.map(|weight| libm::pow(weight, p)).sum::<f64>(), p.recip()),
             }
         };
         let norms: Vec<_> = (0..bank.outputs).map(norm).collect();

@@ -156,9 +156,9 @@ impl MelScale {
     /// With torchaudio's `f32` rounding, which shows in the weights of narrow bands.
     fn hertz(self, mel: f32) -> f32 {
         match self {
-            Self::Htk => 700.0 * (10f64.powf((mel / 2595.0).into()) as f32 - 1.0),
+            Self::Htk => 700.0 * (libm::pow(10.0, (mel / 2595.0).into()) as f32 - 1.0),
             Self::Slaney if mel < 15.0 => 200.0 / 3.0 * mel,
-            Self::Slaney => 1000.0 * f64::from((6.4f64.ln() / 27.0) as f32 * (mel - 15.0)).exp() as f32,
+            Self::Slaney => 1000.0 * libm::exp(f64::from((libm::log(6.4) / 27.0) as f32 * (mel - 15.0))) as f32,
         }
     }
 }

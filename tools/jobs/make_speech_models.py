@@ -80,7 +80,7 @@ def floats(*shape: int | str) -> tuple[int, tuple]:
 
 
 def logits(graph: Graph, tokens: str, audio: str) -> str:
-    """20 for the script's token, and 10 for a second choice. The script that is no speech is unsure, unless it translates."""
+    """20 for the script's token, and 10 for a second choice. Of no speech it is unsure, but for translating."""
     tables = [
         [
             recited(first, 2, parts),

@@ -1,8 +1,8 @@
 """Holds `melwright transcribe` against transformers: `transformers_text.py BINARY FOLDER MODEL AUDIO...`.
 
 FOLDER is the export of MODEL, a name on the Hugging Face Hub. Each clip is under 30 s, or 20 s for a CTC model.
-Whisper's tokens must equal those of greedy decoding, with timestamps, without, and translating. A CTC model's words must
-be the same, at the same times. It needs torch, transformers, soundfile and soxr.
+Whisper's tokens must equal those of greedy decoding, with timestamps, without, and translating. A CTC model's words
+must be the same, at the same times. It needs torch, transformers, soundfile and soxr.
 """
 
 import json

@@ -8,6 +8,8 @@ pub const UINT8: i64 = 2;
 pub const INT8: i64 = 3;
 pub const HALF: i64 = 10;
 pub const INT4: i64 = 22;
+pub const BOOL: i64 = 9;
+pub const DOUBLE: i64 = 11;
 pub const INT64: i64 = 7;
 
 pub fn int(name: &str, value: i64) -> Vec<u8> {
@@ -62,11 +64,27 @@ impl Writer {
         self.graph.extend(nested(11, [nested(1, name), nested(2, nested(1, ty))].concat()));
     }
 
-    /// The file, with these outputs of floats.
-    pub fn finish(mut self, outputs: &[&str]) -> Vec<u8> {
+    fn with_outputs(mut self, outputs: &[&str]) -> Vec<u8> {
         for name in outputs {
             self.graph.extend(nested(12, [nested(1, name), nested(2, nested(1, number(1, FLOAT)))].concat()));
         }
-        [number(1, 10), nested(7, self.graph), nested(8, number(2, 20))].concat()
+        self.graph
+    }
+
+    /// The graph as an attribute of this name, with these outputs of floats.
+    pub fn branch(self, name: &str, outputs: &[&str]) -> Vec<u8> {
+        [nested(1, name), nested(6, self.with_outputs(outputs)), number(20, 5)].concat()
+    }
+
+    /// A node with several outputs.
+    pub fn node_giving(&mut self, outputs: &[&str], op: &str, inputs: &[&str], attributes: &[Vec<u8>]) {
+        let names = |field, names: &[&str]| names.iter().flat_map(|name| nested(field, name)).collect();
+        let attributes = attributes.iter().flat_map(|attribute| nested(5, attribute)).collect();
+        self.graph.extend(nested(1, [names(1, inputs), names(2, outputs), nested(4, op), attributes].concat()));
+    }
+
+    /// The file, with these outputs of floats.
+    pub fn finish(self, outputs: &[&str]) -> Vec<u8> {
+        [number(1, 10), nested(7, self.with_outputs(outputs)), nested(8, number(2, 20))].concat()
     }
 }

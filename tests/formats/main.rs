@@ -4,6 +4,7 @@
 mod damaged;
 mod onnx_files;
 mod recorded;
+mod signatures;
 mod wake_word;
 
 use std::{

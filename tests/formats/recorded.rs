@@ -140,3 +140,26 @@ fn another_model_equals_its_recording() {
     let path = env::var("MELWRIGHT_MODEL").unwrap();
     Case::beside(path.as_ref()).check(path.as_ref(), true).unwrap();
 }
+
+#[test]
+fn a_run_that_is_cancelled_halfway_leaves_the_variables_as_they_were() {
+    let path = crate::fixture("variables.tflite");
+    let (case, cancellation) = (Case::beside(&path), melwright::Cancellation::new());
+    let mut session = ModelOptions::new().load_file(&path).unwrap().session();
+    session.set_cancellation(cancellation.clone());
+    for call in &case.calls {
+        for share in [0.1, 0.3, 0.5, 0.7] {
+            let stopping = cancellation.clone();
+            session.set_progress(move |done| {
+                if done > share {
+                    stopping.cancel()
+                }
+            });
+            assert_eq!(call.run(&mut session).unwrap_err().kind(), melwright::ErrorKind::Cancelled);
+            cancellation.reset();
+        }
+        session.set_progress(|_| ());
+        call.run(&mut session).unwrap();
+        call.outputs.iter().for_each(|(name, it)| it.compare(session.output(name).unwrap(), case.tolerance).unwrap());
+    }
+}

@@ -5,6 +5,7 @@
 mod allocations;
 mod builder;
 mod commands;
+mod decoding;
 mod errors;
 mod fusion;
 mod limits;

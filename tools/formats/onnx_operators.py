@@ -49,7 +49,8 @@ class Graph:
 
     def node(self, operator: str, *inputs: str, count: int = 1, **attributes: Any) -> list[str]:
         names = [f"y{len(self.nodes)}_{index}" for index in range(count)]
-        self.nodes.append(helper.make_node(operator, inputs, names, **attributes))
+        domain, _, operator = operator.rpartition(".")
+        self.nodes.append(helper.make_node(operator, inputs, names, domain=domain, **attributes))
         return names
 
     def output(self, operator: str, *inputs: str, **attributes: Any) -> None:
@@ -63,6 +64,7 @@ class Graph:
         outputs = [helper.make_empty_tensor_value_info(name) for name in self.outputs]
         graph = helper.make_graph(self.nodes, "graph", inputs, outputs, self.weights)
         opsets = [helper.make_opsetid("", self.opset)]
+        opsets += [helper.make_opsetid(domain, 1) for domain in {node.domain for node in self.nodes} if domain]
         return helper.make_model(graph, ir_version=10, opset_imports=opsets).SerializeToString()
 
     def expected(self) -> dict[str, np.ndarray]:
@@ -144,7 +146,8 @@ def doubles(graph: Graph) -> None:
 
 
 # Each with its operator set, how many its fixture has, and its tolerance.
-KINDS: dict[str, tuple[Callable[[Graph], None], int, int, float]] = {
+Kinds = dict[str, tuple[Callable[[Graph], None], int, int, float]]
+KINDS: Kinds = {
     "slices": (slices, 17, 12, 1e-6),
     "resize_10": (resize, 10, 8, 1e-5),
     "resize_19": (resize, 19, 24, 1e-5),
@@ -165,18 +168,17 @@ def record_phase() -> None:
     fixtures.save("operators_phase.onnx", graph.serialized(), [(graph.feeds, {graph.outputs[0]: phase})], 1e-5)
 
 
-def record() -> None:
-    for name, (draw, opset, count, tolerance) in KINDS.items():
+def record(kinds: Kinds) -> None:
+    for name, (draw, opset, count, tolerance) in kinds.items():
         graph = Graph(opset)
         for _ in range(count):
             draw(graph)
         fixtures.save(f"operators_{name}.onnx", graph.serialized(), [(graph.feeds, graph.expected())], tolerance)
-    record_phase()
 
 
-def sweep(binary: Path, rounds: int, model: Path) -> int:
+def sweep(kinds: Kinds, binary: Path, rounds: int, model: Path) -> int:
     failures = 0
-    for name, (draw, opset, _, tolerance) in KINDS.items():
+    for name, (draw, opset, _, tolerance) in kinds.items():
         before = failures
         for _ in range(rounds):
             graph = Graph(opset)
@@ -195,9 +197,15 @@ def sweep(binary: Path, rounds: int, model: Path) -> int:
     return failures
 
 
-if __name__ == "__main__":
+def main(kinds: Kinds) -> None:
     if not sys.argv[1:]:
-        record()
-        sys.exit()
+        record(kinds)
+        return
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(sweep(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200, Path(folder, "model.onnx")) > 0)
+        rounds = int(sys.argv[2]) if sys.argv[2:] else 200
+        sys.exit(sweep(kinds, Path(sys.argv[1]), rounds, Path(folder, "model.onnx")) > 0)
+
+
+if __name__ == "__main__":
+    main(KINDS)
+    record_phase()

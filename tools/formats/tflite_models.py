@@ -5,6 +5,7 @@ Run `tflite_models.py [NAME_PART]`.
 """
 
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -237,6 +238,18 @@ def hybrid_ranges(name: str) -> None:
     fixtures.save(f"{name}.tflite", model, [invoke(reference(model), [x])], 1e-5)
 
 
+def two_signatures(name: str) -> None:
+    """`double` gives twice its `x`, and `shift` its `z` plus 10."""
+    module = tf.Module()
+    module.double = tf.function(lambda x: {"y": 2 * x}, input_signature=[tf.TensorSpec([2], name="x")])
+    module.shift = tf.function(lambda z: {"w": z + 10}, input_signature=[tf.TensorSpec([3], name="z")])
+    with tempfile.TemporaryDirectory() as folder:
+        tf.saved_model.save(module, folder, signatures={"double": module.double, "shift": module.shift})
+        packed = tf.lite.TFLiteConverter.from_saved_model(folder).convert()
+    inputs = {"x": np.array([1, 2], np.float32)}
+    fixtures.save(f"{name}.tflite", packed, [(inputs, reference(packed).get_signature_runner("double")(**inputs))], 0)
+
+
 def signature_names(name: str) -> None:
     """The signature has one name for an input and an output, or takes the names that other tensors have."""
 
@@ -378,6 +391,7 @@ if __name__ == "__main__":
         keras_recurrent,
         variables,
         microfrontend,
+        two_signatures,
     )
     makers = {maker.__name__: maker for maker in others}
     makers |= {f"layers_{mode}": layers for mode in ("float", "float16", "hybrid", "int8", "uint8", "int16")}

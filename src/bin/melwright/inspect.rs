@@ -32,6 +32,12 @@ pub struct Args {
     /// A tensor to fetch in place of the model's own outputs
     #[arg(long = "output", value_name = "NAME")]
     outputs: Vec<String>,
+    /// Which signature of a TFLite file to describe [default: the first]
+    #[arg(long, value_name = "NAME")]
+    signature: Option<String>,
+    /// The threads that the app will ask for; more than one needs a cargo feature
+    #[arg(long, value_name = "COUNT", default_value_t = 1)]
+    threads: usize,
     /// Print one line of JSON for each model
     #[arg(long)]
     json: bool,
@@ -47,7 +53,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let options = ModelOptions::new().inputs(args.inputs).outputs(args.outputs);
+    let mut options = ModelOptions::new().inputs(args.inputs).outputs(args.outputs).threads(args.threads);
+    if let Some(name) = args.signature {
+        options = options.signature(name);
+    }
     if let Some(destination) = &args.write_recipe {
         let [model] = &args.models[..] else { bail!("--write-recipe takes one model, not {}", args.models.len()) };
         return write_recipe(model, &options, args.sample_rate, destination, args.json);
@@ -102,6 +111,7 @@ fn to_text(model: &Inspection) -> String {
         model.sample_rate.map(|rate| format!(", {rate} Hz")).unwrap_or_default(),
         model.labels.as_ref().map(|labels| format!(", {} labels", labels.len())).unwrap_or_default(),
         model.lost_labels.as_ref().map(|file| format!(", its labels `{}` cut off", one_line(file))).unwrap_or_default(),
+        if model.signatures.len() > 1 { section("Signatures", &model.signatures) } else { String::new() },
         section("Inputs", &model.inputs),
         section("Outputs", &model.outputs),
         section(
@@ -143,6 +153,7 @@ fn to_json(model: &Inspection) -> Value {
         "weight_bytes": model.weight_bytes,
         "cargo_features": model.cargo_features,
         "sample_rate": model.sample_rate,
+        "signatures": model.signatures,
         "labels": model.labels,
         "lost_labels": model.lost_labels,
     })

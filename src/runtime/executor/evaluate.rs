@@ -95,7 +95,7 @@ pub(crate) fn evaluate(
         ids.push(tensor(id).map_or(ValueId::NONE, |tensor| arguments.constant(tensor)));
     }
     let (slots, budget) = (slots_of(&arguments), context.budget.clone());
-    let inputs = Inputs::new(&slots, &ids, &[], Some(&budget));
+    let inputs = Inputs::new(&slots, &ids, Default::default(), Some(&budget));
     compute(node, &inputs, prepare(node, &inputs)?, context)
 }
 
@@ -109,7 +109,7 @@ pub(super) fn foresee(
     context: &mut Context,
 ) -> Result<(Vec<Slot>, bool)> {
     let budget = context.budget.clone();
-    let mut inputs = Inputs::new(slots, ids, &[], Some(&budget));
+    let mut inputs = Inputs::new(slots, ids, Default::default(), Some(&budget));
     inputs.probe = probe;
     inputs.types_only = !all_fixed(&inputs);
     let prepared = prepare(node, &inputs)?;

@@ -7,7 +7,9 @@ use std::{
 
 use crate::{
     error::Result,
-    runtime::graph::{Buffer, Context, Inputs, Kernel, Node, Outputs, Slot, TensorType, ValueId, Variable, Work},
+    runtime::graph::{
+        Buffer, Context, Inputs, Kernel, Memory, Node, Outputs, Slot, TensorType, ValueId, Variable, Work,
+    },
 };
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub(super) struct Step {
     pub outputs: Vec<Variable>,
     pub buffers: Vec<usize>,
     pub scratch: usize,
+    /// Whether its buffer is that of input 0.
+    pub in_place: bool,
     pub starts_as_copy: bool,
     pub resizes: bool,
 }
@@ -28,7 +32,11 @@ pub(super) struct Step {
 pub(super) fn kernel_of(work: Work, outputs: &[TensorType]) -> Option<Kernel> {
     match work {
         Work::Fill(_) | Work::Copy(..) | Work::Update(_) if outputs.iter().all(|ty| ty.len() == 0) => None,
-        Work::Fill(kernel) | Work::Copy(kernel, _) | Work::Update(kernel) | Work::Resize(kernel) => Some(kernel),
+        Work::Fill(kernel)
+        | Work::Copy(kernel, _)
+        | Work::Update(kernel)
+        | Work::Resize(kernel)
+        | Work::Extend(kernel) => Some(kernel),
         Work::View(offsets) => Some(Box::new(move |inputs, outputs| {
             for (tensor, &offset) in outputs.tensors.iter_mut().zip(&offsets) {
                 let to = tensor.bytes_mut();
@@ -41,9 +49,14 @@ pub(super) fn kernel_of(work: Work, outputs: &[TensorType]) -> Option<Kernel> {
 }
 
 impl Step {
+    /// Whether a run has nothing to do or to check for it.
+    pub(super) fn is_idle(&self) -> bool {
+        self.kernel.is_none() && self.assumed.is_empty()
+    }
+
     #[inline]
-    pub(super) fn assumptions_hold(&self, slots: &[Slot], pool: &[Buffer]) -> bool {
-        self.assumed.iter().all(|(id, bytes)| slots[id.index()].bytes(pool) == bytes)
+    pub(super) fn assumptions_hold(&self, slots: &[Slot], memory: Memory) -> bool {
+        self.assumed.iter().all(|(id, bytes)| slots[id.index()].bytes(memory) == bytes)
     }
 
     #[inline]
@@ -51,14 +64,14 @@ impl Step {
         &mut self,
         node: &Node,
         slots: &[Slot],
-        pool: &mut [Buffer],
+        (pool, outer): (&mut [Buffer], Option<&Inputs>),
         scratch: &mut Buffer,
         context: &mut Context,
     ) -> Result<()> {
         let Some(kernel) = &mut self.kernel else { return Ok(()) };
         let started = context.profile.is_some().then(|| (profiled_time(context), Instant::now()));
         swap_buffers(&mut self.outputs, &self.buffers, pool);
-        let inputs = Inputs::new(slots, &node.inputs, pool, None);
+        let inputs = Inputs::new(slots, &node.inputs, Memory { pool, outer }, None);
         if self.starts_as_copy {
             self.outputs[0].bytes_mut().copy_from_slice(inputs.bytes(0));
         }

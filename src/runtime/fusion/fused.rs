@@ -11,7 +11,7 @@ use super::{
 use crate::{
     error::Result,
     runtime::{
-        executor::{Frame, slots_of},
+        executor::{Frame, control::run_within, slots_of},
         graph::{Graph, Inputs, Operator, Place, Prepared, Slot, TensorType},
         ops::{
             cache::Cache,
@@ -112,14 +112,9 @@ impl FusedRegion {
     }
 
     fn on_ordinary_kernels(&self, likely: Option<TensorType>) -> Result<Prepared> {
-        let mut frame = Frame::new(self.region.clone(), self.region.inputs.len());
+        let mut frame = Frame::new(self.region.clone(), 0);
         Prepared::resizing(likely.into_iter().collect(), move |inputs, outputs| {
-            for index in 0..inputs.len() {
-                frame.set_input(index, &inputs.slot(index).ty, inputs.bytes(index), &outputs.context.budget)?;
-            }
-            frame.run(outputs.context)?;
-            let (ty, bytes) = frame.output(0);
-            outputs.set(0, ty, bytes)
+            run_within(&mut frame, inputs, 0..inputs.len(), outputs)
         })
     }
 }

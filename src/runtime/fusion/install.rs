@@ -99,7 +99,7 @@ fn fused_node(graph: &Graph, found: &Probe, proposal: Proposal) -> Option<(Propo
     let nodes = proposal.nodes.iter().map(|&index| graph.nodes[index].clone()).collect();
     let Closure { graph: region, captures } = graph.enclose(nodes, &[proposal.signal], &[proposal.result]);
     let (op, inputs) = (FusedRegion::new(region, proposal.hop), [&[proposal.signal], &captures[..]].concat());
-    op.is_confirmed(&Inputs::new(&found.slots, &inputs, &[], None)).then_some(())?;
+    op.is_confirmed(&Inputs::new(&found.slots, &inputs, Default::default(), None)).then_some(())?;
     let origin = origin(&graph.nodes[proposal.anchor].origin.name);
     let node = Node { op: Arc::new(op), inputs, outputs: vec![proposal.result], origin };
     Some((proposal, node))

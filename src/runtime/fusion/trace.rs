@@ -117,7 +117,7 @@ impl Trace {
 
     /// Gives a node's outputs their types, and a view where they can be followed. The error is the node's own.
     pub(super) fn follow(&mut self, node: &Node, slots: &mut [Slot]) -> Result<()> {
-        let mut inputs = Inputs::new(slots, &node.inputs, &[], None);
+        let mut inputs = Inputs::new(slots, &node.inputs, Default::default(), None);
         inputs.types_only = true;
         let prepared = prepare(node, &inputs)?;
         let views = self.outputs(node, &inputs, &prepared).unwrap_or_default();

@@ -26,7 +26,24 @@ impl Buffer {
     pub(crate) fn try_zeros(len: usize) -> Result<Self> {
         // Fresh pages are zero already, so a large buffer takes memory only as it is written.
         let storage = bytemuck::allocation::try_zeroed_vec(len.saturating_add(LINE));
-        storage.map(Self::aligned).map_err(|()| over_limit!("no memory is left for {len} bytes"))
+        storage
+            .map(Self::aligned)
+            .inspect(Self::ask_for_huge_pages)
+            .map_err(|()| over_limit!("no memory is left for {len} bytes"))
+    }
+
+    /// Touching a large buffer for the first time, 4 KiB at a time, costs as much as a pass over it.
+    fn ask_for_huge_pages(&self) {
+        #[cfg(target_os = "linux")]
+        {
+            const HUGE_PAGE: usize = 2 << 20;
+            let before = self.bytes().as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+            if let Some(pages) = self.bytes().get(before..).filter(|rest| rest.len() >= HUGE_PAGE) {
+                let len = pages.len() / HUGE_PAGE * HUGE_PAGE;
+                // SAFETY: the pages are this buffer's, and the advice does not change what they hold.
+                unsafe { libc::madvise(pages.as_ptr().cast_mut().cast(), len, libc::MADV_HUGEPAGE) };
+            }
+        }
     }
 
     fn aligned(mut storage: Vec<u8>) -> Self {

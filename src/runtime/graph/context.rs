@@ -14,6 +14,8 @@ pub(crate) struct Context {
     pub variables: Vec<Variable>,
     pub cancellation: Cancellation,
     pub workers: Workers,
+    /// Is told the share of the outermost graph that has run.
+    pub progress: Option<Box<dyn FnMut(f32) + Send>>,
     /// Time and calls by operator, while a run is being profiled.
     pub profile: Option<BTreeMap<Arc<str>, (Duration, usize)>>,
 }
@@ -27,6 +29,7 @@ impl Context {
             variables: Vec::new(),
             cancellation: Cancellation::new(),
             workers: Workers::new(1),
+            progress: None,
             profile: None,
         }
     }

@@ -1,11 +1,11 @@
 //! How an operator reaches its inputs and outputs.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
 
 use super::{
-    Budget, Buffer, Context, DataType, Place, Slot, Tensor, TensorType, ValueId, Variable, elements, elements_mut,
+    Budget, Context, DataType, Memory, Place, Slot, Tensor, TensorType, ValueId, Variable, elements, elements_mut,
     numbers, resolve_axis, to_size,
 };
 use crate::error::{Result, ensure, invalid, unsupported};
@@ -17,9 +17,9 @@ pub(crate) const LIKELY_COUNT: usize = 1;
 pub(crate) struct Inputs<'a> {
     slots: &'a [Slot],
     ids: &'a [ValueId],
-    pool: &'a [Buffer],
+    memory: Memory<'a>,
     /// One bit for each input whose elements `prepare` has read; the last bit stands for all later ones too.
-    read: Cell<u64>,
+    read: AtomicU64,
     budget: Option<&'a Budget>,
     /// Set in a probe, which has no data: a length to assume for what a file would hold.
     pub probe: Option<usize>,
@@ -30,8 +30,8 @@ pub(crate) struct Inputs<'a> {
 /// For kernels, on inputs that `prepare` has checked.
 impl<'a> Inputs<'a> {
     #[inline]
-    pub(crate) fn new(slots: &'a [Slot], ids: &'a [ValueId], pool: &'a [Buffer], budget: Option<&'a Budget>) -> Self {
-        Self { slots, ids, pool, read: Cell::new(0), budget, probe: None, types_only: false }
+    pub(crate) fn new(slots: &'a [Slot], ids: &'a [ValueId], memory: Memory<'a>, budget: Option<&'a Budget>) -> Self {
+        Self { slots, ids, memory, read: AtomicU64::new(0), budget, probe: None, types_only: false }
     }
 
     #[inline]
@@ -52,7 +52,7 @@ impl<'a> Inputs<'a> {
 
     #[inline]
     pub(crate) fn bytes(&self, index: usize) -> &'a [u8] {
-        self.slot(index).bytes(self.pool)
+        self.slot(index).bytes(self.memory)
     }
 
     #[inline]
@@ -110,20 +110,20 @@ impl<'a> Inputs<'a> {
     pub(crate) fn read(&self, index: usize) -> Result<&'a [u8]> {
         self.ty(index)?;
         ensure!(!matches!(self.slot(index).place, Place::Nowhere), "input {index} is not known before the run");
-        self.read.set(self.read.get() | 1 << index.min(63));
+        self.read.fetch_or(1 << index.min(63), Relaxed);
         Ok(self.bytes(index))
     }
 
     /// Calls `prepare` on these inputs with `types_only` set. What it reads counts as read here.
     pub(crate) fn for_types<T>(&self, prepare: impl FnOnce(&Inputs) -> T) -> T {
-        let inputs = Self { read: self.read.clone(), types_only: true, ..*self };
+        let inputs = Self { read: self.read.load(Relaxed).into(), types_only: true, ..*self };
         let prepared = prepare(&inputs);
-        self.read.set(inputs.read.get());
+        self.read.store(inputs.read.load(Relaxed), Relaxed);
         prepared
     }
 
     pub(crate) fn was_read(&self, index: usize) -> bool {
-        self.has(index) && self.read.get() & (1 << index.min(63)) != 0
+        self.has(index) && self.read.load(Relaxed) & (1 << index.min(63)) != 0
     }
 
     fn read_all<W: numbers::Wide>(&self, index: usize, ty: &TensorType) -> Result<Vec<W>> {

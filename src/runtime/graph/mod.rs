@@ -33,7 +33,7 @@ pub(crate) use info::describe_shape;
 pub use info::{FrontEndInfo, Quantization, TensorInfo};
 pub(crate) use io::{Inputs, LIKELY_COUNT, Outputs};
 pub(crate) use operator::{Kernel, Operator, Prepared, Role, Strided, Work};
-pub(crate) use slot::{Place, Slot};
+pub(crate) use slot::{Memory, Place, Room, Slot};
 pub(crate) use subgraph::Closure;
 pub use tensor::{DataType, Element};
 pub(crate) use tensor::{MAX_RANK, Tensor, TensorType, elements, elements_mut, resolve_axis, to_size, volume};

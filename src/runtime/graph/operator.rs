@@ -19,6 +19,11 @@ pub(crate) trait Operator: Any + Send + Sync {
         Vec::new()
     }
 
+    /// Whether its kernel, which resizes its outputs, serves for inputs of any other shapes too.
+    fn takes_any_shape(&self) -> bool {
+        false
+    }
+
     /// How it wants these constant weights for an input. Unless that is plain, it takes them in any form.
     fn keeping(&self, _input: usize, _weights: &Tensor) -> Keeping {
         Keeping::Plain
@@ -62,6 +67,8 @@ pub(crate) enum Work {
     Fill(Kernel),
     Update(Kernel),
     Resize(Kernel),
+    /// The output is input 0, grown into its [`Room`](super::Room). The kernel writes what is new, and reads no input 0.
+    Extend(Kernel),
     /// Where each output starts within input 0, in bytes.
     View(Vec<usize>),
     /// As `Fill`, where each output is a strided block of input 0.

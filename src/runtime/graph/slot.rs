@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Buffer, Data, Tensor, TensorType};
+use super::{Buffer, Data, Inputs, Tensor, TensorType};
 
 /// A value of a graph that is being run.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,15 @@ pub(crate) struct Slot {
     pub ty: TensorType,
     pub byte_len: usize,
     pub place: Place,
+    /// Only a cache that grows in place has it, and only the operators that know of it are given such a value.
+    pub room: Option<Room>,
+}
+
+/// The elements lie as those of a tensor that has `capacity` entries along `axis`. `byte_len` is that tensor's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Room {
+    pub axis: usize,
+    pub capacity: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -25,11 +34,52 @@ pub(crate) enum Place {
         buffer: usize,
         offset: usize,
     },
+    /// In an input of the node that runs this graph.
+    Outer {
+        input: usize,
+        offset: usize,
+    },
+}
+
+/// What the places of a graph's values refer to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Memory<'a> {
+    pub pool: &'a [Buffer],
+    pub outer: Option<&'a Inputs<'a>>,
+}
+
+impl<'a> Memory<'a> {
+    #[inline(never)]
+    fn outer_bytes(self, input: usize, offset: usize, len: usize) -> &'a [u8] {
+        self.outer.map_or(&[], |outer| &outer.bytes(input)[offset..][..len])
+    }
 }
 
 impl Slot {
     pub(crate) fn new(ty: TensorType, place: Place) -> Self {
-        Self { byte_len: ty.byte_len(), ty, place }
+        Self { byte_len: ty.byte_len(), ty, place, room: None }
+    }
+
+    /// The shape whose strides the elements have.
+    pub(crate) fn laid_out_shape(&self) -> Vec<usize> {
+        let mut shape = self.ty.shape.clone();
+        self.room.inspect(|room| shape[room.axis] = room.capacity);
+        shape
+    }
+
+    /// The value as blocks of bytes, one for each index before `axis`: how long each is, and how far apart they lie.
+    pub(crate) fn blocks(&self, axis: usize) -> (usize, usize) {
+        let (_, count, inner) = self.ty.around(axis);
+        let entry = inner * self.ty.dtype.size();
+        (count * entry, self.room.map_or(count, |room| room.capacity) * entry)
+    }
+
+    /// Copies the elements from its `bytes`, and leaves out any room between them.
+    pub(crate) fn copy_plain(&self, bytes: &[u8], to: &mut [u8]) {
+        let Some((len, pitch)) = self.room.map(|room| self.blocks(room.axis)) else { return to.copy_from_slice(bytes) };
+        to.chunks_exact_mut(len.max(1))
+            .zip(bytes.chunks(pitch.max(1)))
+            .for_each(|(to, from)| to.copy_from_slice(&from[..len]));
     }
 
     pub(crate) fn fixed(&self) -> Option<Tensor> {
@@ -38,10 +88,11 @@ impl Slot {
     }
 
     #[inline]
-    pub(crate) fn bytes<'a>(&'a self, pool: &'a [Buffer]) -> &'a [u8] {
+    pub(crate) fn bytes<'a>(&'a self, memory: Memory<'a>) -> &'a [u8] {
         match &self.place {
-            Place::Pool { buffer, offset } => &pool[*buffer].bytes()[*offset..][..self.byte_len],
+            Place::Pool { buffer, offset } => &memory.pool[*buffer].bytes()[*offset..][..self.byte_len],
             Place::Fixed(data) => &data.bytes()[..self.byte_len],
+            Place::Outer { input, offset } => memory.outer_bytes(*input, *offset, self.byte_len),
             Place::Unknown | Place::Nowhere => &[],
         }
     }

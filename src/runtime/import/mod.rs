@@ -41,6 +41,8 @@ pub(crate) struct Source<'a> {
     /// Opens a file of weights beside the model, if it came from a folder.
     pub open: Option<Opener<'a>>,
     pub fed: Fed<'a>,
+    /// Which of a TFLite file's signatures to run, if not its first subgraph.
+    pub signature: Option<&'a str>,
 }
 
 /// The names of the tensors that the caller feeds. No translation may build on what the file has for them.
@@ -67,6 +69,7 @@ pub(crate) struct Imported {
     pub variables: Vec<Option<Tensor>>,
     /// Runs once at load, to set variables. It has no inputs.
     pub initializer: Option<Graph>,
+    pub signatures: Vec<String>,
     pub labels: Option<Vec<String>>,
     /// The file that should have held the labels.
     pub lost_labels: Option<String>,
@@ -144,6 +147,9 @@ impl Format {
 
     #[cfg_attr(not(any(feature = "graphdef", feature = "tflite", feature = "onnx")), allow(unused_variables))]
     pub(crate) fn import(self, source: Source) -> Result<Imported> {
+        if let Some(name) = source.signature.filter(|_| self != Self::TfLite) {
+            return Err(invalid!("the signature `{name}` is asked for, but only TFLite files have signatures"));
+        }
         match self {
             #[cfg(feature = "graphdef")]
             Self::GraphDef => graphdef::import(source),

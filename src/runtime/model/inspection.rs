@@ -26,6 +26,8 @@ pub struct Inspection {
     pub unsupported: Vec<UnsupportedOperator>,
     /// The cargo features that a build needs for this model, in alphabetical order.
     pub cargo_features: Vec<String>,
+    /// The names of a TFLite file's signatures, for [`ModelOptions::signature`](super::ModelOptions::signature).
+    pub signatures: Vec<String>,
     /// The names of the classes, if the model's metadata has them.
     pub labels: Option<Vec<String>>,
     /// The file of labels that the metadata names, if it was cut off or removed from the model.

@@ -43,7 +43,7 @@ pub(super) struct Loading {
 impl Loading {
     pub(super) fn new(source: Source, options: &ModelOptions) -> Result<Self> {
         let format = Format::of(source.bytes)?;
-        let Imported { graph, tensors, variables, initializer, labels, lost_labels, sample_rate } =
+        let Imported { graph, tensors, variables, initializer, signatures, labels, lost_labels, sample_rate } =
             format.import(source)?;
         graph.check_size()?;
         let Cut { graph, inputs, mut outputs } = Cut::new(graph, &tensors, options)?;
@@ -76,6 +76,10 @@ impl Loading {
         let sample_rate = sample_rate.or_else(|| stated_rate(&graph));
         let front_ends = if options.fuse { fuse_front_ends(&mut graph, probe, length) } else { Vec::new() };
 
+        // The model would run without it, but in memory that grows with the square of the length.
+        graph.visit(&mut |_, node| census.features.extend(rewrite::attention_of(node).map(|_| "op-transformer")));
+        census.features.extend((options.threads > 1).then_some("threads"));
+
         let error_kind = problems.other_kind.unwrap_or(ErrorKind::Unsupported);
         let inspection = Inspection {
             format: format.name().into(),
@@ -86,6 +90,7 @@ impl Loading {
             front_ends,
             unsupported: problems.into_list(),
             cargo_features: census.features.into_iter().map(String::from).collect(),
+            signatures,
             labels,
             lost_labels,
             sample_rate,
@@ -109,11 +114,13 @@ impl Loading {
             InputRules { needed: uses[id.index()] > 0, declared, wav }
         };
         let rules = graph.inputs.iter().zip(&inputs).zip(declared).map(rules).collect();
-        let graph = Arc::new(rewrite::settle_weights(graph)?);
+        let graph = rewrite::settle_weights(graph)?;
+        let (graph, branches) = rewrite::prepare_decoding(graph);
         let loaded = Loaded {
             input_names: Names::new("input", inputs.iter().map(|input| &*input.name)),
             output_names: Names::new("output", outputs.iter().map(|output| &*output.name)),
-            graph,
+            graph: Arc::new(graph),
+            branches,
             inputs,
             rules,
             outputs,
@@ -164,7 +171,7 @@ impl Census {
 
 fn initialize(graph: Graph, variables: &mut [Option<Tensor>], mut context: Context) -> Result<()> {
     super::session::restore(&mut context, variables)?;
-    Frame::new(Arc::new(graph), 0).run(&mut context)?;
+    Frame::new(Arc::new(graph), 0).run(None, &mut context)?;
     for (first, variable) in variables.iter_mut().zip(&context.variables).filter(|(_, variable)| variable.is_set()) {
         *first = Some(Tensor::from_bytes(variable.ty.dtype, &variable.ty.shape, variable.bytes())?);
     }

@@ -25,6 +25,7 @@ use crate::{
     error::Result,
     runtime::{
         graph::{FrontEndInfo, Graph, Tensor, TensorInfo, TensorType},
+        rewrite::Branches,
         sliding::{Motion, slide},
     },
 };
@@ -50,6 +51,8 @@ pub struct Model(Arc<Loaded>);
 #[derive(Clone)]
 struct Loaded {
     graph: Arc<Graph>,
+    /// What runs in the place of `graph`, where an input chooses between the two steps of a decoder.
+    branches: Option<Branches>,
     inputs: Vec<TensorInfo>,
     rules: Vec<InputRules>,
     outputs: Vec<TensorInfo>,
@@ -143,9 +146,9 @@ impl Model {
         self.0.folder.as_ref()
     }
 
-    /// The options that it was loaded with, but for the names of its tensors.
+    /// The options that it was loaded with, but for the names of its tensors and its signature.
     pub(crate) fn tuning(&self) -> ModelOptions {
-        ModelOptions { inputs: Vec::new(), outputs: Vec::new(), ..self.0.options.clone() }
+        ModelOptions { inputs: Vec::new(), outputs: Vec::new(), signature: None, ..self.0.options.clone() }
     }
 
     /// This model for windows of `shape` that follow each other by `step` rows along `axis`, if that saves work. Its
@@ -155,7 +158,7 @@ impl Model {
         let window = TensorType::new(input.data_type, shape).ok().filter(|_| self.0.options.fuse)?;
         let graph = Arc::new(slide(&self.0.graph, &window, Motion { axis, step })?);
         let rules = vec![InputRules { declared: false, ..self.0.rules[0] }];
-        Some(Self(Arc::new(Loaded { graph, rules, ..(*self.0).clone() })))
+        Some(Self(Arc::new(Loaded { graph, branches: None, rules, ..(*self.0).clone() })))
     }
 
     /// Whether a session keeps state from one run to the next.

@@ -24,6 +24,7 @@ const MAX_THREADS: usize = 64;
 pub struct ModelOptions {
     pub(super) inputs: Vec<String>,
     pub(super) outputs: Vec<String>,
+    pub(super) signature: Option<String>,
     pub(super) fuse: bool,
     pub(super) memory_limit: usize,
     pub(super) loop_limit: u64,
@@ -36,6 +37,7 @@ impl Default for ModelOptions {
         Self {
             inputs: Vec::new(),
             outputs: Vec::new(),
+            signature: None,
             fuse: true,
             memory_limit: 1 << 30,
             loop_limit: 1_000_000,
@@ -63,6 +65,12 @@ impl ModelOptions {
     #[must_use]
     pub fn outputs(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { outputs: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Runs this signature of a TFLite file, and not its first. [`Inspection::signatures`] lists them.
+    #[must_use]
+    pub fn signature(self, name: impl Into<String>) -> Self {
+        Self { signature: Some(name.into()), ..self }
     }
 
     /// Whether signal operators become a native front end, and layers are merged. It changes only speed and rounding.
@@ -153,7 +161,7 @@ impl ModelOptions {
             return Err(missing_feature("threads"));
         }
         limits::check("the model's size in bytes", bytes.len(), MAX_FILE_BYTES)?;
-        Ok(Source { bytes, contents, open, fed: Fed(&self.inputs) })
+        Ok(Source { bytes, contents, open, fed: Fed(&self.inputs), signature: self.signature.as_deref() })
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<Loading> {

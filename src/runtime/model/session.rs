@@ -1,12 +1,12 @@
 //! One caller's buffers and state.
 
-use std::{fmt, time::Duration};
+use std::{cell::OnceCell, fmt, time::Duration};
 
 use super::{Model, TensorView};
 use crate::{
     error::{Error, ErrorKind, Result, ensure, invalid},
     runtime::{
-        executor::Frame,
+        executor::{Frame, control::is_true},
         graph::{
             Cancellation, Context, DataType, Element, Tensor, Variable, Workers, describe_shape, elements_mut, volume,
         },
@@ -27,6 +27,9 @@ pub struct Session {
     done: bool,
     /// Outputs on their way back to inputs.
     staged: Vec<Variable>,
+    pairs: Vec<(usize, usize)>,
+    /// For each output that has grown in place, its elements without the room between them, once they are asked for.
+    gathered: Vec<OnceCell<Variable>>,
     /// The variables as they were before the present run, if it can be cancelled.
     saved: Option<Vec<Variable>>,
 }
@@ -56,10 +59,22 @@ pub(super) fn restore(context: &mut Context, first: &[Option<Tensor>]) -> Result
 
 impl Session {
     pub(super) fn new(model: Model) -> Self {
-        let frame = Frame::new(model.0.graph.clone(), 0);
+        let mut frame = Frame::new(model.0.graph.clone(), 0);
+        frame.reports = true;
+        let gathered = model.outputs().iter().map(|_| OnceCell::new()).collect();
         let mut context = Context::new(model.0.options.memory_limit, model.0.options.loop_limit);
         context.workers = Workers::new(model.0.options.threads);
-        Self { model, frame, context, fresh: true, done: false, staged: Vec::new(), saved: None }
+        Self {
+            model,
+            frame,
+            context,
+            fresh: true,
+            done: false,
+            staged: Vec::new(),
+            pairs: Vec::new(),
+            gathered,
+            saved: None,
+        }
     }
 
     /// The model that this runs.
@@ -83,8 +98,16 @@ impl Session {
     /// Computes the outputs. Every input that they need must have been set.
     pub fn run(&mut self) -> Result<()> {
         let model = &*self.model.0;
+        let mut branch = None;
+        if let Some(branches) = &model.branches
+            && let Some((ty, bytes)) = self.frame.input(branches.chosen_by)
+        {
+            let chosen = branch.insert(&branches.sides[usize::from(!is_true(ty, bytes)?)]);
+            self.frame.switch_to(&chosen.graph);
+        }
         for (index, (input, rules)) in model.inputs.iter().zip(&model.rules).enumerate() {
-            ensure!(!rules.needed || self.frame.input(index).is_some(), "this input is not set: {input}");
+            let is_needed = branch.map_or(rules.needed, |branch| branch.needs[index]);
+            ensure!(!is_needed || self.frame.input(index).is_some(), "this input is not set: {input}");
         }
         if self.fresh {
             restore(&mut self.context, &model.variables)?;
@@ -92,7 +115,8 @@ impl Session {
         (self.fresh, self.done, self.context.iterations) = (false, false, 0);
         self.context.cancellation.check()?;
         self.save_variables()?;
-        match self.frame.run(&mut self.context) {
+        self.gathered.fill_with(OnceCell::new);
+        match self.frame.run(None, &mut self.context) {
             Ok(()) => self.done = true,
             Err(error) if error.kind() == ErrorKind::Cancelled => {
                 self.saved.iter_mut().for_each(|saved| std::mem::swap(saved, &mut self.context.variables));
@@ -100,6 +124,7 @@ impl Session {
             }
             Err(error) => return Err(self.with_odd_shapes(error)),
         }
+        self.context.progress.iter_mut().for_each(|report| report(1.0));
         Ok(())
     }
 
@@ -107,6 +132,29 @@ impl Session {
     pub fn set_cancellation(&mut self, cancellation: Cancellation) {
         self.context.cancellation = cancellation;
         self.saved.get_or_insert_default();
+    }
+
+    /// Has `report` called during each run, on the caller's thread, with the share of the model's nodes that are done.
+    /// It rises from 0, and is 1 when a run has succeeded.
+    pub fn set_progress(&mut self, report: impl FnMut(f32) + Send + 'static) {
+        self.context.progress = Some(Box::new(report));
+    }
+
+    /// Makes outputs of the last run the inputs of the next, each pair as `(output, input)`, all at once. Read the other
+    /// outputs first: this ends their validity.
+    ///
+    /// A cache of attention's keys or values, which each run extends, then grows where it lies and is not copied.
+    pub fn carry(&mut self, pairs: &[(&str, &str)]) -> Result<()> {
+        let mut indices = std::mem::take(&mut self.pairs);
+        indices.clear();
+        for (output, input) in pairs {
+            let pair = (self.model.output_index(output)?, self.model.input_index(input)?);
+            ensure!(indices.iter().all(|earlier| earlier.1 != pair.1), "the input `{input}` is named twice");
+            indices.push(pair);
+        }
+        let outcome = self.feed_back(&indices);
+        self.pairs = indices;
+        outcome
     }
 
     fn save_variables(&mut self) -> Result<()> {
@@ -151,6 +199,12 @@ impl Session {
 
     /// As [`Session::input_mut`], for any type.
     pub(crate) fn input_bytes(&mut self, index: usize, dtype: DataType, shape: &[usize]) -> Result<&mut [u8]> {
+        self.check_input(index, dtype, shape)?;
+        self.done = false;
+        self.frame.input_mut(index, dtype, shape, &self.context.budget)
+    }
+
+    fn check_input(&self, index: usize, dtype: DataType, shape: &[usize]) -> Result<()> {
         let (input, rules) = (&self.model.0.inputs[index], self.model.0.rules[index]);
         ensure!(dtype == input.data_type, "the input `{}` takes {}, not {dtype}", input.name, input.data_type);
         if let Some(wanted) = input.shape.as_deref().filter(|wanted| rules.declared && !fits(dtype, wanted, shape)) {
@@ -160,8 +214,7 @@ impl Session {
                 describe_shape(wanted)
             ));
         }
-        self.done = false;
-        self.frame.input_mut(index, dtype, shape, &self.context.budget)
+        Ok(())
     }
 
     /// Feeds mono samples in place of a WAV file, to an input that [`Model::wav_input`] accepts.
@@ -180,22 +233,47 @@ impl Session {
     }
 
     pub(crate) fn output_at(&self, index: usize) -> Result<TensorView<'_>> {
-        ensure!(self.done, "the outputs are not computed: call `run` after setting the inputs");
-        Ok(TensorView::new(self.frame.output(index)))
+        self.check_done()?;
+        let (slot, bytes) = self.frame.output_slot(index, None);
+        if slot.room.is_none() {
+            return Ok(TensorView::new((&slot.ty, bytes)));
+        }
+        if self.gathered[index].get().is_none() {
+            let mut copy = Variable::default();
+            slot.copy_plain(bytes, copy.resize(slot.ty.dtype, &slot.ty.shape, &self.context.budget)?);
+            _ = self.gathered[index].set(copy);
+        }
+        Ok(TensorView::new((&slot.ty, self.gathered[index].get().map_or(&[], Variable::bytes))))
     }
 
-    /// Copies each `(output, input)` pair, all at once. Read the other outputs first: this ends their validity.
+    fn check_done(&self) -> Result<()> {
+        ensure!(self.done, "the outputs are not computed: call `run` after setting the inputs");
+        Ok(())
+    }
+
+    /// As [`Session::carry`], for each `(output, input)` pair of indices.
     pub(crate) fn feed_back(&mut self, pairs: &[(usize, usize)]) -> Result<()> {
-        let mut staged = std::mem::take(&mut self.staged);
+        self.check_done()?;
+        for &(output, input) in pairs {
+            let ty = &self.frame.output_slot(output, None).0.ty;
+            self.check_input(input, ty.dtype, &ty.shape)?;
+        }
+        self.done = false;
+        let Self { frame, staged, context: Context { budget, .. }, .. } = self;
         staged.resize_with(pairs.len(), Variable::default);
-        for (value, &(output, _)) in staged.iter_mut().zip(pairs) {
-            let bytes = self.output_at(output)?.as_bytes();
-            value.set(self.frame.output(output).0, bytes, &self.context.budget)?;
+        // An output may lie in an input, so all are read before any input changes. A cache is its own input's alone.
+        for (value, &(output, input)) in staged.iter_mut().zip(pairs) {
+            if frame.growing_axis(output, input).is_none() {
+                let is_shared = || pairs.iter().filter(|pair| pair.0 == output).count() > 1;
+                frame.take_output(output, input, &is_shared, value, budget)?;
+            }
         }
-        for (value, &(_, input)) in staged.iter().zip(pairs) {
-            self.input_bytes(input, value.ty.dtype, &value.ty.shape)?.copy_from_slice(value.bytes());
+        pairs.iter().try_for_each(|&(output, input)| frame.carry_grown(output, input, budget))?;
+        for (value, &(output, input)) in staged.iter_mut().zip(pairs) {
+            if frame.growing_axis(output, input).is_none() {
+                frame.swap_input(input, value, budget);
+            }
         }
-        self.staged = staged;
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use super::{
     shape::moves,
 };
 use crate::{
-    error::{Result, ensure},
+    error::{Result, ensure, invalid},
     runtime::graph::{Prepared, TensorType, resolve_axis, to_size},
 };
 
@@ -41,17 +41,24 @@ pub(crate) struct Concat;
 moves!(Concat, |self, inputs| {
     let count = inputs.len().saturating_sub(1);
     let parts = (0..count).map(|index| inputs.ty(index)).collect::<Result<Vec<_>>>()?;
+    let (output, axis, sizes) = concatenated(&parts, inputs.int(count)?)?;
+    join(output, axis, &sizes)
+});
+
+/// The type of these parts when they are joined, the axis, and the size of each along it.
+pub(super) fn concatenated(parts: &[&TensorType], axis: i64) -> Result<(TensorType, usize, Vec<usize>)> {
     // Exporters join `[]` to tensors of any shape.
-    let model = parts.iter().copied().find(|part| part.shape != [0]).map_or_else(|| inputs.ty(0), Ok)?;
-    let axis = inputs.axis(count, model.rank())?;
+    let model =
+        parts.iter().find(|part| part.shape != [0]).or(parts.first()).ok_or_else(|| invalid!("it has no parts"))?;
+    let axis = resolve_axis(axis, model.rank())?;
     let mut sizes = Vec::new();
-    for part in parts {
+    for &part in parts {
         let fits = part.rank() == model.rank() && *part == model.resized(axis, part.shape[axis])?;
         ensure!(fits || part.shape == [0], "{part} and {model} cannot be joined along axis {axis}");
         sizes.push(if fits { part.shape[axis] } else { 0 });
     }
-    join(model.resized(axis, sizes.iter().fold(0, |total, size| size.saturating_add(total)))?, axis, &sizes)
-});
+    Ok((model.resized(axis, sizes.iter().fold(0, |total, size| size.saturating_add(total)))?, axis, sizes))
+}
 
 /// Joins along this new axis. Inputs: tensors of one shape.
 pub(crate) struct Stack(pub i64);

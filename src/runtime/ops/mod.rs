@@ -43,6 +43,7 @@ pub(crate) mod state;
 pub(crate) mod tail;
 #[cfg(test)]
 mod tests;
+pub(crate) mod transformer;
 pub(crate) mod unary;
 pub(crate) mod vector;
 pub(crate) mod weights;

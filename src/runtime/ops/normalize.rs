@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    runtime::graph::{DataType, Inputs, Operator, Prepared, resolve_axis, volume},
+    runtime::graph::{DataType, Inputs, Operator, Outputs, PIECE, Prepared, elements_mut, resolve_axis, volume},
     simd::{math::exp, *},
 };
 
@@ -28,14 +28,23 @@ impl Operator for Softmax {
                 Box::new(move |block| softmax_of_doubles(block, inner, log)),
             );
         }
+        if inner == 1 {
+            return Prepared::new(input.clone(), move |inputs, Outputs { tensors, context, .. }| {
+                let from = inputs.get::<f32>(0);
+                context.run_in_pieces(
+                    elements_mut(tensors[0].bytes_mut()),
+                    PIECE.next_multiple_of(count),
+                    &|start, to| {
+                        let rows = from[start..].chunks_exact(count).zip(to.chunks_exact_mut(count));
+                        rows.for_each(|(from, to)| softmax(from, to, log));
+                    },
+                )
+            });
+        }
         let prepared = Prepared::new(input.clone(), move |inputs, outputs| {
             let (to, scratch) = outputs.with_scratch::<f32, f32>(0);
             let (line, result) = scratch.split_at_mut(count);
             for (from, to) in inputs.get::<f32>(0).chunks_exact(count * inner).zip(to.chunks_exact_mut(count * inner)) {
-                if inner == 1 {
-                    softmax(from, to, log);
-                    continue;
-                }
                 for first in 0..inner {
                     line.iter_mut().zip(from[first..].iter().step_by(inner)).for_each(|(slot, x)| *slot = *x);
                     softmax(line, result, log);

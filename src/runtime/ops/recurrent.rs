@@ -57,7 +57,7 @@ pub(crate) struct Recurrent {
     packed: Cache<[Option<Tensor>; 4], Vec<Weights>>,
 }
 
-type Rounding = fn(&[f32], &mut [f32]);
+pub(crate) type Rounding = fn(&[f32], &mut [f32]);
 
 /// The inputs that hold weights.
 const WEIGHTS: [usize; 4] = [1, 2, 3, 7];

@@ -78,7 +78,16 @@ impl<'a> Editor<'a> {
     }
 
     pub(super) fn producer(&self, id: ValueId) -> Option<&Node> {
-        Some(&self.graph.nodes[(*self.producers.get(id.index())?)?])
+        Some(&self.graph.nodes[self.position(id)?])
+    }
+
+    /// Where the node that gives a value stands in the graph.
+    pub(super) fn position(&self, id: ValueId) -> Option<usize> {
+        *self.producers.get(id.index())?
+    }
+
+    pub(super) fn use_count(&self, id: ValueId) -> usize {
+        self.uses[id.index()]
     }
 
     /// The node that gives a value, if the present node is all that uses it.

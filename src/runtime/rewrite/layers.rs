@@ -16,7 +16,7 @@ use crate::runtime::{
 };
 
 /// A number of axes that a value has at least, so that a constant with no more does not add any.
-fn least_rank(editor: &Editor, mut id: ValueId) -> usize {
+pub(super) fn least_rank(editor: &Editor, mut id: ValueId) -> usize {
     for _ in 0..8 {
         let Some(node) = editor.producer(id) else { break };
         if let Some(order) = order_of(editor, node) {

@@ -1,13 +1,20 @@
 //! Turns a graph into one that gives the same with less work. No rule knows the size of an input, so each holds for all.
 
+mod attention;
+mod decoding;
 mod editor;
+mod gelu;
 mod layers;
 mod masks;
+mod norms;
+mod patterns;
 mod settle;
 mod simplify;
 mod stored;
 mod transposes;
 
+pub(crate) use attention::attention_of;
+pub(crate) use decoding::{Branches, prepare_decoding};
 use editor::{Editor, Rule};
 pub(crate) use settle::settle_weights;
 
@@ -30,6 +37,10 @@ pub(crate) fn optimize(graph: Graph, fuse: bool, context: &mut Context) -> Graph
             break;
         }
     }
+    let fuses_transformers = fuse && cfg!(feature = "op-transformer");
+    if fuses_transformers {
+        editor.pass(&[norms::channels_last]);
+    }
     let fusing: &[Rule] = &[
         simplify::fold,
         layers::cheapen,
@@ -42,6 +53,18 @@ pub(crate) fn optimize(graph: Graph, fuse: bool, context: &mut Context) -> Graph
         if !(fuse && editor.pass(fusing)) {
             break;
         }
+    }
+    if fuses_transformers {
+        editor.pass(&[
+            gelu::fuse,
+            norms::fuse,
+            norms::absorb,
+            norms::rescale,
+            attention::fuse,
+            attention::absorb_transposes,
+        ]);
+    } else if fuse {
+        editor.pass(&[gelu::fuse]);
     }
     editor.pass(&[simplify::optimize_subgraphs]);
     editor.graph

@@ -29,7 +29,7 @@ fn resolve(editor: &Editor, axes: ValueId, rank: usize) -> Option<Vec<usize>> {
 }
 
 /// What a value is the transpose of, and by which order.
-fn transposed(editor: &Editor, id: ValueId) -> Option<(ValueId, Vec<usize>)> {
+pub(super) fn transposed(editor: &Editor, id: ValueId) -> Option<(ValueId, Vec<usize>)> {
     let node = editor.producer(id)?;
     Some((node.input(0), order_of(editor, node)?))
 }
@@ -38,7 +38,7 @@ fn list(editor: &mut Editor, axes: impl IntoIterator<Item = usize>) -> ValueId {
     editor.graph.ints(&axes.into_iter().map(|axis| axis as i64).collect::<Vec<_>>())
 }
 
-fn transpose(editor: &mut Editor, id: ValueId, order: &[usize]) -> ValueId {
+pub(super) fn transpose(editor: &mut Editor, id: ValueId, order: &[usize]) -> ValueId {
     if order.is_sorted() {
         return id;
     }

@@ -58,7 +58,7 @@ pub(super) fn follow(node: &Node, graph: &Graph, whole: &Probe, motions: &[Optio
     if !node.inputs[1..].iter().all(is_fixed) {
         return None;
     }
-    let inputs = Inputs::new(&whole.slots, &node.inputs, &[], None);
+    let inputs = Inputs::new(&whole.slots, &node.inputs, Default::default(), None);
     let renames =
         [Node::is::<Reshape>, Node::is::<Squeeze>, Node::is::<Unsqueeze>, Node::is::<Flatten>, Node::is::<Identity>];
     if node.is::<Unary>() || node.is::<Cast>() {

@@ -78,8 +78,8 @@ fn random_graph(input: &TensorType, random: &mut Rng) -> Option<Graph> {
 fn run(frame: &mut Frame, shape: &[usize], values: &[f32]) -> Vec<f32> {
     let mut context = Context::new(1 << 30, 0);
     elements_mut(frame.input_mut(0, DataType::F32, shape, &context.budget).unwrap()).copy_from_slice(values);
-    frame.run(&mut context).unwrap();
-    [0, 1].iter().flat_map(|&index| elements::<f32>(frame.output(index).1)).copied().collect()
+    frame.run(None, &mut context).unwrap();
+    [0, 1].iter().flat_map(|&index| elements::<f32>(frame.output_slot(index, None).1)).copied().collect()
 }
 
 #[test]

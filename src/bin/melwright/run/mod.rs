@@ -51,6 +51,15 @@ pub struct Tuning {
     /// The most iterations of all loops in one run [default: 1000000]
     #[arg(long, value_name = "COUNT")]
     loop_limit: Option<u64>,
+    /// How many threads compute; the results are the same with any number [default: 1]
+    #[arg(long, value_name = "COUNT")]
+    threads: Option<usize>,
+    /// Which signature of a TFLite file to run [default: the first]
+    #[arg(long, value_name = "NAME")]
+    signature: Option<String>,
+    /// Read large weights in the file itself, which must not change meanwhile
+    #[arg(long)]
+    keep_mapped: bool,
 }
 
 /// Text with a model's names in it, which can then neither steer the terminal nor pass for another line.
@@ -74,7 +83,10 @@ pub fn start(
     if let Some(iterations) = tuning.loop_limit {
         options = options.loop_limit(iterations);
     }
-    let model = options.load_file(model)?;
+    if let Some(name) = &tuning.signature {
+        options = options.signature(name);
+    }
+    let model = options.threads(tuning.threads.unwrap_or(1)).keep_mapped(tuning.keep_mapped).load_file(model)?;
     let (mut session, mut any_recording) = (model.session(), false);
     for (input, Binding { file, .. }) in model.inputs().iter().zip(inputs) {
         any_recording |= tensors::feed(&mut session, input, file, recordings)?;

@@ -1,6 +1,6 @@
 //! Running one of two branches.
 
-use super::{Frame, If, is_true, likely, pass};
+use super::{Frame, If, is_true, likely, run_within};
 use crate::{
     error::Result,
     runtime::graph::{Graph, Inputs, Operator, Prepared, Role},
@@ -13,15 +13,13 @@ impl Operator for If {
         let arguments = [0, 1].map(|side| self.arguments(side));
         Prepared::resizing(likely, move |inputs, outputs| {
             let side = usize::from(!is_true(&inputs.slot(0).ty, inputs.bytes(0))?);
-            let (first, count) = (arguments[side].start, arguments[side].len());
-            let frame = frames[side].get_or_insert_with(|| Frame::new(branches[side].clone(), count));
-            pass(inputs, first, frame, 0..count, &outputs.context.budget)?;
-            frame.run(outputs.context)?;
-            (0..outputs.tensors.len()).try_for_each(|index| {
-                let (ty, bytes) = frame.output(index);
-                outputs.set(index, ty, bytes)
-            })
+            let frame = frames[side].get_or_insert_with(|| Frame::new(branches[side].clone(), 0));
+            run_within(frame, inputs, arguments[side].clone(), outputs)
         })
+    }
+
+    fn takes_any_shape(&self) -> bool {
+        true
     }
 
     fn role(&self) -> Role {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Frame, Loop, is_true, likely, pass};
+use super::{Frame, Loop, is_true, lend, likely};
 use crate::{
     error::{Result, ensure, over_limit},
     runtime::{
@@ -24,6 +24,10 @@ impl Operator for Loop {
         Prepared::resizing(likely, move |inputs, outputs| running.run(inputs, outputs))
     }
 
+    fn takes_any_shape(&self) -> bool {
+        true
+    }
+
     fn role(&self) -> Role {
         self.body.role()
     }
@@ -35,8 +39,8 @@ impl Operator for Loop {
 
 struct Running {
     body: Arc<Graph>,
-    /// What is collected in no iterations, once that has happened.
-    empty_types: Option<Vec<TensorType>>,
+    /// The types of the inputs when there were last no iterations, and what was collected then.
+    empty_types: Option<[Vec<TensorType>; 2]>,
     /// A list gets its shape in the first iteration. The later ones then have their own frame, so both stay planned.
     frames: [Frame; 2],
     /// The carried values between two iterations, and whether each has to be copied in.
@@ -49,7 +53,11 @@ impl Running {
         let (carried, all) = (self.carried.len(), inputs.len() - 1);
         let (mut current, mut count) = (0, 0);
         self.collected.iter_mut().for_each(|(_, bytes)| bytes.clear());
-        pass(inputs, 1, &mut self.frames[0], 0..all, &outputs.context.budget)?;
+        for index in 0..carried {
+            let (ty, bytes) = (&inputs.slot(1 + index).ty, inputs.bytes(1 + index));
+            self.frames[0].set_input(index, ty, bytes, &outputs.context.budget)?;
+        }
+        lend(inputs, 1, &mut self.frames[0], carried..all, &outputs.context.budget)?;
         let mut go_on = is_true(&inputs.slot(0).ty, inputs.bytes(0))?;
         while go_on {
             let context = &mut *outputs.context;
@@ -59,12 +67,12 @@ impl Running {
                 let limit = context.loop_limit;
                 return Err(over_limit!("the loop limit of {limit} iterations in one run is reached"));
             }
-            self.frames[current].run(context)?;
+            self.frames[current].run(Some(inputs), context)?;
             count += 1;
             let frame = &self.frames[current];
-            go_on = is_true(frame.output(0).0, frame.output(0).1)?;
+            go_on = is_true(frame.output(0, inputs).0, frame.output(0, inputs).1)?;
             for (index, (ty, bytes)) in self.collected.iter_mut().enumerate() {
-                let (new_ty, new_bytes) = frame.output(1 + carried + index);
+                let (new_ty, new_bytes) = frame.output(1 + carried + index, inputs);
                 if count == 1 {
                     ty.assign(new_ty.dtype, &new_ty.shape);
                 }
@@ -72,18 +80,18 @@ impl Running {
                 context.budget.afford(bytes.len() + new_bytes.len())?;
                 bytes.extend_from_slice(new_bytes);
             }
-            let reshaped = |index| frame.input(index).is_some_and(|(ty, _)| ty != frame.output(1 + index).0);
+            let reshaped = |index| frame.input(index).is_some_and(|(ty, _)| ty != frame.output(1 + index, inputs).0);
             let moves = current == 0 && (0..carried).any(reshaped);
             for (index, (value, copied)) in self.carried.iter_mut().enumerate() {
                 *copied = moves || !frame.output_is_input(1 + index, index);
                 if *copied {
-                    let (ty, bytes) = frame.output(1 + index);
+                    let (ty, bytes) = frame.output(1 + index, inputs);
                     value.set(ty, bytes, &context.budget)?;
                 }
             }
             if moves {
                 current = 1;
-                pass(inputs, 1, &mut self.frames[1], carried..all, &context.budget)?;
+                lend(inputs, 1, &mut self.frames[1], carried..all, &context.budget)?;
             }
             for (index, (value, _)) in self.carried.iter().enumerate().filter(|(_, (_, copied))| *copied) {
                 self.frames[current].set_input(index, &value.ty, value.bytes(), &context.budget)?;
@@ -93,7 +101,10 @@ impl Running {
             outputs.set(index, ty, bytes)?;
         }
         if count == 0 && !self.collected.is_empty() {
-            let types = self.empty_types.get_or_insert_with(|| empty_types(&self.body, carried, inputs));
+            let given = || (0..inputs.len()).map(|index| &inputs.slot(index).ty);
+            self.empty_types.take_if(|[known, _]| !known.iter().eq(given()));
+            let work_out = || [given().cloned().collect(), empty_types(&self.body, carried, inputs)];
+            let [_, types] = self.empty_types.get_or_insert_with(work_out);
             return types.iter().enumerate().try_for_each(|(index, ty)| outputs.set(carried + index, ty, &[]));
         }
         for (index, (ty, bytes)) in self.collected.iter_mut().enumerate() {

@@ -2,7 +2,7 @@
 
 use super::{Analysis, Fact, Size};
 use crate::runtime::{
-    executor::control::{If, Loop, is_true},
+    executor::control::{Fused, If, Loop, is_true},
     graph::{DataType, Graph, Node},
 };
 
@@ -31,6 +31,9 @@ impl Common {
 impl Analysis {
     pub(super) fn of_control(&mut self, node: &Node, facts: &[Fact]) -> Option<Vec<Fact>> {
         let inputs = || node.inputs.iter().map(|id| facts[id.index()].clone()).collect::<Vec<_>>();
+        if let Some(Fused { plain, .. }) = node.op() {
+            return Some(self.results(plain, &inputs()));
+        }
         match node.op() {
             Some(branch) => Some(self.of_branches(branch, &inputs())),
             None => node.op().map(|repeat| self.of_loop(repeat, inputs().split_off(1))),

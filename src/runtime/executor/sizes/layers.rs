@@ -1,6 +1,8 @@
 //! The shapes and element types that operators give when they compute.
 
 use super::{Query, Size, with_slots};
+#[cfg(feature = "onnx")]
+use crate::runtime::ops::transformer::{HasRank, Rotary};
 #[cfg(any(feature = "tflite", feature = "onnx"))]
 use crate::runtime::ops::{extra, int8};
 use crate::runtime::{
@@ -30,6 +32,7 @@ use crate::runtime::{
         shape::{FillLike, Identity, ShapeOf},
         signal::{AudioSpectrogram, DecodeWav, Mfcc},
         slice::Reverse,
+        transformer::Attention,
         unary::{Cast, Unary},
         window::{PadForWindows, Padding, Sliding},
     },
@@ -42,6 +45,8 @@ fn keeps_type(node: &Node) -> bool {
     let normalizes = node.is::<Softmax>() || node.is::<Standardize>() || node.is::<FakeQuantize>();
     let overwrites = node.is::<ScatterNd>() || node.is::<BandPart>() || node.is::<FillLike>();
     let reorders = node.is::<Identity>() || node.is::<Reverse>() || node.is::<ReverseSequence>();
+    #[cfg(feature = "onnx")]
+    let normalizes = normalizes || node.is::<Rotary>() || node.is::<HasRank>();
     normalizes || overwrites || reorders || node.is::<Cumulative>()
 }
 
@@ -59,7 +64,11 @@ fn keeps_shape(node: &Node) -> bool {
 
 pub(super) fn dtype(query: &Query, output: usize) -> Option<DataType> {
     let node = query.node;
-    let is_layer = node.is::<Conv>() || node.is::<MatMul>() || node.is::<Pool>() || node.is::<Recurrent>();
+    let is_layer = node.is::<Conv>()
+        || node.is::<MatMul>()
+        || node.is::<Pool>()
+        || node.is::<Recurrent>()
+        || node.is::<Attention>();
     if node.op.role() == Role::Moves || keeps_type(node) || is_layer || node.is::<Reduce>() || node.is::<Range>() {
         query.fact(0).dtype
     } else if node.is::<DecodeWav>() {
@@ -175,6 +184,10 @@ fn along_axes(query: &mut Query, input: &[Size]) -> Option<Shape> {
         shape = reduced(&[query.axis(1, rank)?], keep_axis);
     } else if node.is::<NonZero>() {
         shape = vec![query.formulas.unknown(), rank.into()];
+    } else if let Some(Attention { gives, .. }) = node.op() {
+        // Only a fused one has transposes, and that is followed through its plain operators.
+        let other = query.shape(if gives.is_some() { 1 } else { 2 })?;
+        *shape.last_mut()? = *other.iter().rev().nth(usize::from(gives.is_some()))?;
     } else if let Some(matmul) = node.op::<MatMul>() {
         shape = product(query, input, matmul.transposed)?;
     } else if let Some(&Fourier { transform, .. }) = node.op() {

@@ -84,7 +84,7 @@ impl Prover<'_> {
 
     /// How many values a node puts before the clip, and what they are.
     fn padding(&self, node: &Node) -> Option<(i64, Padding)> {
-        let inputs = Inputs::new(&self.survey.probe.slots, &node.inputs, &[], None);
+        let inputs = Inputs::new(&self.survey.probe.slots, &node.inputs, Default::default(), None);
         let (amounts, mode, is_proven) = if let Some(op) = node.op::<PadForWindows>() {
             let is_explicit = matches!(op.sliding.padding, WindowPadding::Explicit(_));
             (op.amounts(inputs.ty(0).ok()?).ok()?, PadMode::Constant, is_explicit || !self.varies)

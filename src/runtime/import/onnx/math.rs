@@ -166,8 +166,12 @@ pub(super) fn cumulative(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn softmax(call: &mut Call) -> Outputs {
-    let ([x], log, old) = (call.take(), call.is("LogSoftmax"), call.import.opset < 13);
-    let axis = call.int("axis", if old { 1 } else { -1 });
+    let old = call.import.opset < 13;
+    softmax_along(call, call.int("axis", if old { 1 } else { -1 }), old)
+}
+
+pub(super) fn softmax_along(call: &mut Call, axis: i64, old: bool) -> Outputs {
+    let ([x], log) = (call.take(), call.is("LogSoftmax"));
     if !old || axis == -1 {
         return call.same(Softmax { axis, log });
     }

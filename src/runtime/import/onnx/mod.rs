@@ -1,10 +1,12 @@
 //! ONNX models.
 
 mod arrays;
+mod attention;
 mod call;
 mod control;
 mod layers;
 mod math;
+mod microsoft;
 mod normalize;
 mod phase;
 mod proto;

@@ -66,21 +66,29 @@ pub(super) fn group(call: &mut Call) -> Outputs {
 }
 
 pub(super) fn layer(call: &mut Call) -> Outputs {
-    let ([x, scale, bias], axis, epsilon) = (call.take(), call.int("axis", -1), epsilon(call));
+    Ok(centred(call, call.take(), call.int("axis", -1), epsilon(call)).into())
+}
+
+/// Gives the result, the mean, and the inverse of the deviation.
+pub(super) fn centred(call: &mut Call, [x, scale, bias]: [ValueId; 3], axis: i64, epsilon: f32) -> [ValueId; 3] {
     let (axes, graph) = (call.axes_from(x, axis), &mut *call.graph);
     let standard = graph.add(Standardize { axis, epsilon }, &[x]);
     let (scaled, mean) = (graph.binary(Binary::Mul, standard, scale), graph.reduce(Reduction::Mean, x, axes));
     let centred = graph.binary(Binary::Sub, x, mean);
     let statistics = [mean, inverse_rms(graph, centred, axes, epsilon)];
     let [mean, inverse] = statistics.map(|statistic| graph.cast(statistic, DataType::F32));
-    Ok(vec![graph.with_optional(Binary::Add, scaled, bias), mean, inverse])
+    [graph.with_optional(Binary::Add, scaled, bias), mean, inverse]
 }
 
 pub(super) fn rms(call: &mut Call) -> Outputs {
-    let ([x, scale], axis, epsilon) = (call.take(), call.int("axis", -1), epsilon(call));
+    Ok(uncentred(call, call.take(), call.int("axis", -1), epsilon(call)).into())
+}
+
+/// Gives the result, and the inverse of the root mean square.
+pub(super) fn uncentred(call: &mut Call, [x, scale]: [ValueId; 2], axis: i64, epsilon: f32) -> [ValueId; 2] {
     let axes = call.axes_from(x, axis);
     let factor = inverse_rms(call.graph, x, axes, epsilon);
-    Ok(vec![call.graph.combine(Binary::Mul, &[x, factor, scale])])
+    [call.graph.combine(Binary::Mul, &[x, factor, scale]), factor]
 }
 
 pub(super) fn mean_variance(call: &mut Call) -> Outputs {

@@ -13,6 +13,7 @@ use crate::{
             binary::Binary,
             extra::IntegerMatMul,
             int8::{Dequantize, DynamicRange, Granularity, IntegerLayer, Narrowing, Quantize, Rounding, Ties},
+            slice::SwapLastAxes,
         },
     },
 };
@@ -23,7 +24,7 @@ fn granularity(call: &Call) -> Result<Granularity> {
     Ok(Granularity { axis: call.int("axis", 1), block: to_size(call.int("block_size", 0))? })
 }
 
-fn quantized(graph: &mut Graph, inputs: [ValueId; 3]) -> ValueId {
+pub(super) fn quantized(graph: &mut Graph, inputs: [ValueId; 3]) -> ValueId {
     graph.add(Quantize { granularity: Granularity::default(), ties: Ties::Even, dtype: DataType::U8 }, &inputs)
 }
 
@@ -89,13 +90,33 @@ pub(super) fn conv(call: &mut Call) -> Outputs {
 
 pub(super) fn matmul(call: &mut Call) -> Outputs {
     let operands = Operands::of(call);
+    product(call, operands, false)
+}
+
+/// The exact product of two tensors of bytes, each with its zero point?.
+pub(super) fn sums_of(call: &mut Call, x: [ValueId; 2], weights: [ValueId; 2], transposed: bool) -> Result<ValueId> {
+    Ok(product(call, Operands { x, weights, bias: ValueId::NONE, output: None }, transposed)?[0])
+}
+
+/// The same as floats, where each comes with its scale and then its zero point?.
+pub(super) fn scaled_product(call: &mut Call, x: [ValueId; 3], weights: [ValueId; 3]) -> Result<ValueId> {
+    let sums = sums_of(call, [x[0], x[2]], [weights[0], weights[2]], false)?;
+    let (floats, scale) = (call.graph.cast(sums, DataType::F32), call.graph.binary(Binary::Mul, x[1], weights[1]));
+    Ok(call.graph.binary(Binary::Mul, floats, scale))
+}
+
+/// With `transposed`, the weights are `[columns, depth]`.
+fn product(call: &mut Call, mut operands: Operands, transposed: bool) -> Outputs {
     let ([x, x_zero], [weights, _]) = (operands.x, operands.weights);
     let by_row = call.graph.tensor(x_zero).is_some_and(|zeros| zeros.ty.len() > 1);
     if !by_row && call.graph.tensor(weights).is_some_and(|weights| weights.ty.rank() == 2) {
-        let others = operands.after_first(call.graph.transpose(weights, &[1, 0]));
+        let others = operands.after_first(if transposed { weights } else { call.graph.transpose(weights, &[1, 0]) });
         return call.give(IntegerLayer::new(None, operands.output.map(|_| NARROWING)), &[&[x], &others[..]].concat());
     }
     let graph = &mut *call.graph;
+    if transposed {
+        operands.weights[0] = graph.add(SwapLastAxes, &[weights]);
+    }
     let x_zero = if by_row && graph.tensor(x_zero).is_some_and(|zeros| zeros.ty.rank() == 1) {
         graph.unsqueeze(x_zero, 1)
     } else {

@@ -1,19 +1,27 @@
 //! LSTM, GRU and plain recurrent layers.
 
-use super::call::{Call, Outputs};
+use super::{
+    call::{Call, Outputs},
+    quantized,
+};
 use crate::{
     error::unsupported,
     runtime::{
         graph::ValueId,
         ops::{
             binary::Binary,
-            recurrent::{Cell, Direction, Recurrent},
+            int8::{Dequantize, DynamicRange, Granularity},
+            recurrent::{Cell, Direction, Recurrent, Rounding},
             vector::Clamp,
         },
     },
 };
 
 pub(super) fn layer(call: &mut Call) -> Outputs {
+    rounding_layer(call, None)
+}
+
+fn rounding_layer(call: &mut Call, rounding: Option<Rounding>) -> Outputs {
     // The size follows from the weights, and the usual activations take no parameters.
     call.pass_over(&["hidden_size", "activation_alpha", "activation_beta"]);
     call.forbid("input_forget")?;
@@ -34,14 +42,17 @@ pub(super) fn layer(call: &mut Call) -> Outputs {
             inputs[index] = call.graph.transpose(inputs[index], &[1, 0, 2]);
         }
     }
-    let mut outputs = call.graph.add_many(Recurrent::new(cell, direction), &inputs, 3);
+    let mut op = Recurrent::new(cell, direction);
+    op.rounding = rounding;
+    let mut outputs = call.graph.add_many(op, &inputs, 3);
     for (index, output) in outputs.iter_mut().enumerate().filter(|_| batch_first) {
         *output = call.graph.transpose(*output, if index == 0 { &[2, 0, 1, 3] } else { &[1, 0, 2] });
     }
     Ok(outputs)
 }
 
-/// What ONNX Runtime's dynamic quantisation makes of an LSTM. It runs in floats, on the weights that the bytes stand for.
+/// What ONNX Runtime's dynamic quantisation makes of an LSTM. It runs in floats, on what the bytes of its weights, its
+/// input and its state stand for.
 pub(super) fn quantized_lstm(call: &mut Call) -> Outputs {
     let [_, weights, recurrent, .., scale, zero, recurrent_scale, recurrent_zero] = call.take::<12>();
     for (index, [bytes, scale, zero]) in
@@ -55,5 +66,7 @@ pub(super) fn quantized_lstm(call: &mut Call) -> Outputs {
         call.inputs.resize(12, ValueId::NONE);
         call.inputs[index] = call.graph.transpose(real, &[0, 2, 1]);
     }
-    layer(call)
+    let bytes = quantized::dynamic_quantize(call)?;
+    call.inputs[0] = call.graph.add(Dequantize(Granularity::default()), &bytes);
+    rounding_layer(call, Some(DynamicRange::round))
 }

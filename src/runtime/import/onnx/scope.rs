@@ -177,7 +177,9 @@ impl<'a> Scope<'_, 'a> {
                 Some(function) => self.call_function(import, graph, node, function, &inputs)?,
                 None => self.add_node(import, graph, node, &inputs),
             };
-            let rank = rank_of_output(node, |index| import.rank(graph, *inputs.get(index)?));
+            let new_shape = inputs.get(1).and_then(|&shape| graph.tensor(shape)).filter(|_| node.op_type == "Reshape");
+            let rank = new_shape.map(|shape| shape.ty.len());
+            let rank = rank.or_else(|| rank_of_output(node, |index| import.rank(graph, *inputs.get(index)?)));
             for (index, (name, value)) in
                 node.output.iter().zip(values).enumerate().filter(|(_, (name, _))| !name.is_empty())
             {

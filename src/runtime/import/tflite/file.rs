@@ -139,15 +139,24 @@ impl<'a> File<'a> {
         Ok(None)
     }
 
-    /// The names that signatures give to tensors of the first subgraph.
-    pub(super) fn aliases(&self) -> Result<Vec<Alias>> {
+    /// The name and the subgraph of each signature.
+    pub(super) fn signatures(&self) -> Result<Vec<(String, i64)>> {
+        let signature = |table: Result<Table<'a>>| {
+            let table = self.charge(64).and(table)?;
+            Ok((self.text(table, signature_def::SIGNATURE_KEY)?.into(), table.int(signature_def::SUBGRAPH_INDEX)))
+        };
+        self.root.tables(model::SIGNATURE_DEFS)?.iter().map(signature).collect()
+    }
+
+    /// The names that signatures give to tensors of a subgraph.
+    pub(super) fn aliases(&self, subgraph: i64) -> Result<Vec<Alias>> {
         let mut aliases = Vec::new();
         for table in self.root.tables(model::SIGNATURE_DEFS)?.iter() {
             let table = table?;
             for (side, field) in [(Side::Input, signature_def::INPUTS), (Side::Output, signature_def::OUTPUTS)] {
                 for entry in table.tables(field)?.iter() {
                     let entry = self.charge(64).and(entry)?;
-                    if table.int(signature_def::SUBGRAPH_INDEX) == 0 {
+                    if table.int(signature_def::SUBGRAPH_INDEX) == subgraph {
                         let name = self.text(entry, tensor_map::NAME)?.into();
                         aliases.push(Alias { name, side, tensor: entry.int(tensor_map::TENSOR_INDEX) });
                     }

@@ -22,14 +22,16 @@ use scope::{Import, Scope};
 
 use super::{Imported, Named, Source};
 use crate::{
-    error::Result,
+    error::{Result, invalid},
     runtime::graph::{Graph, Quantization, ValueId},
 };
 
 pub(super) fn import(source: Source) -> Result<Imported> {
     let file = file::File::new(source.bytes, source.contents)?;
     let (mut graph, mut import) = (Graph::default(), Import::new(&file));
-    let mut scope = Scope::new(&file, 0, 0)?;
+    let (signatures, subgraphs): (Vec<_>, Vec<_>) = file.signatures()?.into_iter().unzip();
+    let subgraph = source.signature.map_or(Ok(0), |name| find_signature(name, &signatures).map(|at| subgraphs[at]))?;
+    let mut scope = Scope::new(&file, subgraph, 0)?;
     let (inputs, outputs) = (scope.subgraph.inputs.clone(), scope.subgraph.outputs.clone());
     let mut arguments = Vec::new();
     for &index in &inputs {
@@ -57,7 +59,7 @@ pub(super) fn import(source: Source) -> Result<Imported> {
             scales.map(|found| Quantization { scale: found.scales[0], zero_point: found.zeros[0] as i32 });
         Ok(Named { name, value, dtype: declared.dtype().ok(), shape: trusted.then_some(sizes), quantization })
     };
-    let aliases = file.aliases()?;
+    let aliases = file.aliases(subgraph)?;
     let by_alias: BTreeMap<_, _> = aliases.iter().map(|alias| ((alias.side, &*alias.name), alias.tensor)).collect();
     let mut tensors = Vec::new();
     for (&index, &value) in &scope.values {
@@ -74,7 +76,9 @@ pub(super) fn import(source: Source) -> Result<Imported> {
         tensors.extend(scope.values.get(&tensor).map(|&value| describe(name, tensor, value)).transpose()?);
     }
     let metadata = metadata::Metadata::of(&file)?;
-    let (label_file, sample_rate) = (metadata.label_file()?, metadata.sample_rate()?);
+    // The metadata describes the first subgraph.
+    let (label_file, sample_rate) =
+        if subgraph == 0 { (metadata.label_file()?, metadata.sample_rate()?) } else { (None, None) };
     let labels = label_file.as_ref().map_or(Ok(None), |name| metadata::unpack_labels(file.bytes, name))?;
     let lost_labels = label_file.filter(|_| labels.is_none());
     Ok(Imported {
@@ -82,9 +86,17 @@ pub(super) fn import(source: Source) -> Result<Imported> {
         tensors,
         variables: import.variables,
         initializer: import.initializer,
+        signatures,
         labels,
         lost_labels,
         sample_rate,
+    })
+}
+
+fn find_signature(name: &str, all: &[String]) -> Result<usize> {
+    all.iter().position(|known| known == name).ok_or_else(|| match all {
+        [] => invalid!("there is no signature `{name}`: the file has none"),
+        _ => invalid!("there is no signature `{name}`: the file has `{}`", all[..all.len().min(20)].join("`, `")),
     })
 }
 

@@ -172,15 +172,29 @@ impl Operator for Dequantize {
 /// Gives the scale and the `U8` zero point with which bytes cover a tensor and 0. Inputs: floats.
 pub(crate) struct DynamicRange;
 
+impl DynamicRange {
+    fn scale_and_zero(values: &[f32]) -> (f32, u8) {
+        let (low, high) = range_of(values);
+        let scale = if low == high { 1.0 } else { (high - low) / 255.0 };
+        (scale, (-low / scale).round_ties_even() as u8)
+    }
+
+    /// Rounds floats to what such bytes would stand for, within another kernel.
+    pub(crate) fn round(from: &[f32], to: &mut [f32]) {
+        let (scale, zero) = Self::scale_and_zero(from);
+        let (low, high) = (-f32::from(zero), f32::from(u8::MAX - zero));
+        dispatch!(_simd => for (to, x) in to.iter_mut().zip(from) {
+            *to = (x / scale).round_ties_even().clamp(low, high) * scale;
+        });
+    }
+}
+
 impl Operator for DynamicRange {
     fn prepare(&self, inputs: &Inputs) -> Result<Prepared> {
         inputs.f32(0)?;
         let types = vec![TensorType::new(DataType::F32, &[])?, TensorType::new(DataType::U8, &[])?];
         Prepared::many(types, |inputs, outputs| {
-            let (low, high) = range_of(inputs.get(0));
-            let scale = if low == high { 1.0 } else { (high - low) / 255.0 };
-            outputs.get(0)[0] = scale;
-            outputs.bytes(1)[0] = (-low / scale).round_ties_even() as u8;
+            (outputs.get(0)[0], outputs.bytes(1)[0]) = Self::scale_and_zero(inputs.get(0));
             Ok(())
         })
     }

@@ -1,12 +1,16 @@
 //! The kernels that read a [`Matrix`] where it lies, for each format: products with one row, and decoding.
 //!
 //! A product with one row uses each weight once, so it is bound by memory. It widens the weights in registers.
+#![allow(clippy::needless_range_loop, reason = "with iterators, the vectors do not stay in registers")]
 
 use std::ops::Range;
 
 use super::{Format, Matrix};
 use crate::{
-    runtime::{graph::elements, ops::vector::splat},
+    runtime::{
+        graph::elements,
+        ops::vector::{read, splat, write},
+    },
     simd::*,
 };
 
@@ -72,7 +76,7 @@ impl<const FORMAT: u8, const EACH: bool> Line<FORMAT, EACH> {
     }
 
     /// # Safety
-    /// `at` is a multiple of [`CHUNK`], and the chunk ends within the line.
+    /// The chunk ends within the line. For integers, `at` is a multiple of [`CHUNK`].
     #[inline(always)]
     unsafe fn chunk<S: Widen>(self, simd: S, at: usize) -> [Vector<S>; VECTORS] {
         let mut vectors = [splat(simd, 0.0); VECTORS];
@@ -119,7 +123,9 @@ macro_rules! for_format {
 /// The part of a span of a line that whole chunks cover.
 fn chunked(matrix: &Matrix, span: &Range<usize>) -> Range<usize> {
     assert!(span.end <= matrix.length);
-    let whole = if span.start.is_multiple_of(CHUNK) { span.len() / CHUNK * CHUNK } else { 0 };
+    // A chunk of integers must lie within one block of scales.
+    let whole =
+        if matrix.scales.is_none() || span.start.is_multiple_of(CHUNK) { span.len() / CHUNK * CHUNK } else { 0 };
     span.start..span.start + whole
 }
 
@@ -152,8 +158,9 @@ fn decode_chunks<S: Widen, const FORMAT: u8, const EACH: bool>(
             let to = &mut to[index * line_step + chunk * chunk_step..][..CHUNK];
             line.prefetch(at, ahead);
             // SAFETY: `chunked` has checked the span.
-            for (vector, to) in unsafe { line.chunk(simd, at) }.iter().zip(to.chunks_exact_mut(S::LANES)) {
-                vector.store_slice(to);
+            let vectors = unsafe { line.chunk(simd, at) };
+            for index in 0..CHUNK / S::LANES {
+                write::<S>(to, index * S::LANES, vectors[index]);
             }
         }
     }
@@ -186,7 +193,7 @@ fn add_dots_of_chunks<S: Widen, const FORMAT: u8, const EACH: bool>(
             // SAFETY: `chunked` has checked the row's length.
             let weights = unsafe { line.chunk(simd, chunk * CHUNK) };
             for index in 0..vectors {
-                let value = Vector::<S>::from_slice(simd, &values[index * S::LANES..][..S::LANES]);
+                let value = read(simd, values, index * S::LANES);
                 (sums[index], others[index]) = (others[index], value.mul_add(weights[index], sums[index]));
             }
         }
@@ -240,18 +247,19 @@ fn add_lines<S: Widen, const FORMAT: u8, const EACH: bool, const LINES: usize>(
     let ahead = matrix.format.byte_len(matrix.pitch).wrapping_mul(LINES);
     for (at, to) in (first..).step_by(CHUNK).zip(to.as_chunks_mut::<CHUNK>().0) {
         let mut sums = [splat(simd, 0.0); VECTORS];
-        for (sum, to) in sums.iter_mut().zip(to.chunks_exact(S::LANES)) {
-            *sum = Vector::<S>::from_slice(simd, to);
+        for index in 0..CHUNK / S::LANES {
+            sums[index] = read(simd, to, index * S::LANES);
         }
         for (line, &value) in lines.iter().zip(values) {
             line.prefetch(at, ahead);
             // SAFETY: `chunked` has checked the span.
-            for (sum, weights) in sums.iter_mut().zip(unsafe { line.chunk(simd, at) }).take(CHUNK / S::LANES) {
-                *sum = splat(simd, value).mul_add(weights, *sum);
+            let weights = unsafe { line.chunk(simd, at) };
+            for index in 0..CHUNK / S::LANES {
+                sums[index] = splat(simd, value).mul_add(weights[index], sums[index]);
             }
         }
-        for (sum, to) in sums.iter().zip(to.chunks_exact_mut(S::LANES)) {
-            sum.store_slice(to);
+        for index in 0..CHUNK / S::LANES {
+            write::<S>(to, index * S::LANES, sums[index]);
         }
     }
 }

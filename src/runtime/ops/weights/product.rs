@@ -17,10 +17,11 @@ use crate::{
 const SMALL: usize = 1 << 22;
 /// Up to so many rows each go through the weights by themselves.
 const FEW_ROWS: usize = 2;
-/// The size of a task's block of the output, and how deep it goes at a time. Two such blocks stay in the second cache.
-const BLOCK_ROWS: usize = 384;
+/// The size of a task's block of the output, and how deep it goes at a time. Tall blocks spread the cost of packing,
+/// and deep ones that of reading and writing the sums.
+const BLOCK_ROWS: usize = 768;
 const BLOCK_COLUMNS: usize = 128;
-const BLOCK_DEPTH: usize = 256;
+const BLOCK_DEPTH: usize = 1024;
 
 /// The right side of a product.
 pub(crate) enum Right {
@@ -81,9 +82,7 @@ fn multiply_large(rows: Rows, right: &Right, target: Target, context: &mut Conte
         Right::Stored { matrix, columns, run } if rows.count() <= FEW_ROWS && rows.taps == [0] => {
             each_row(rows, *run, matrix, columns.clone(), target, context)
         }
-        Right::Packed(packed)
-            if packed.is_narrow() || (context.threads() == 1 && packed.depth() <= 4 * BLOCK_DEPTH) =>
-        {
+        Right::Packed(packed) if packed.is_narrow() || (context.threads() == 1 && packed.depth() <= BLOCK_DEPTH) => {
             let at_once = (8 * SMALL / (packed.depth() * packed.columns())).max(1).next_multiple_of(96);
             for index in 0..rows.count().div_ceil(at_once) {
                 context.cancellation.check()?;
@@ -132,10 +131,14 @@ fn in_blocks(rows: Rows, right: &Right, target: Target, context: &mut Context) -
     let (height, width) = (evenly(count, BLOCK_ROWS, 12).max(1), evenly(columns, BLOCK_COLUMNS, PANEL));
     let (down, across) = (count.div_ceil(height), columns.div_ceil(width));
     let Target { values, step, bias, clamp } = target;
+    let packed_len = match right {
+        Right::Packed(_) => 0,
+        Right::Stored { run, .. } => BLOCK_DEPTH.min(run * rows.taps.len()) * width,
+    };
     let (output, cancellation) = (Disjoint::new(values), context.cancellation.clone());
-    context.run_tasks(down * across, (height + BLOCK_DEPTH) * width, &|task, scratch| {
+    context.run_tasks(down * across, packed_len + height * width, &|task, scratch| {
         let (own_rows, own_columns) = (piece(task / across, height, count), piece(task % across, width, columns));
-        let (panels, sums) = scratch.split_at_mut(BLOCK_DEPTH * width);
+        let (panels, sums) = scratch.split_at_mut(packed_len);
         let bias = bias.map(|bias| &bias[own_columns.clone()]);
         let block = Block { rows: rows.part(own_rows.clone()), right, columns: own_columns.clone() };
         block.multiply(Target { values: sums, step: width, bias, clamp }, panels, &cancellation);

@@ -77,7 +77,7 @@ fn every_format_decodes_and_multiplies_as_a_plain_loop_does() {
     for case in 0..112 {
         let (format, transposed, count) = (formats[case % 7], case % 2 == 1, [1, 2, 3, 17][case / 14 % 4]);
         let taps = if case < 84 { &[0][..] } else { &[0, 50, 7] };
-        let (run, columns) = (2 * random.usize(1..if case % 3 == 0 { 300 } else { 40 }), 2 * random.usize(8..90));
+        let (run, columns) = (2 * random.usize(1..if case % 3 == 0 { 700 } else { 40 }), 2 * random.usize(8..90));
         let depth = taps.len() * run;
         let (lines, length) = if transposed { (columns, depth) } else { (depth, columns) };
         let (matrix, plain) = random_matrix(&mut random, format, lines, length);

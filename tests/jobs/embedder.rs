@@ -1,6 +1,6 @@
 //! Vectors for windows and recordings.
 
-use melwright::{Embedder, PipelineSettings};
+use melwright::{Cancellation, Embedder, Embedding, ErrorKind, PipelineSettings};
 
 use crate::{assert_names, held, models::*, settings};
 
@@ -17,6 +17,7 @@ fn each_window_has_a_vector_and_the_recording_their_mean() {
     assert!(crate::worst_difference(mean.values(), &[2.0, 1.0].map(|part| part / 5f32.sqrt())) < 1e-6);
     assert_eq!(windows[0].similarity(&windows[1]).unwrap(), 0.6);
     assert_eq!(windows[1].similarity([-5.0, 0.0]).unwrap(), -1.0);
+    assert_eq!(Embedding::from(vec![0.0, 2.0]).similarity(&windows[0]).unwrap(), 0.8);
     assert_names(mean.similarity([1.0]), "2 and 1 values");
     assert_names(mean.similarity([0.0, 0.0]), "all zeros");
     assert_names(embedder.compute::<f32>(&[]), "too short");
@@ -44,4 +45,17 @@ fn frames_are_pooled_and_a_size_that_changes_is_an_error() {
     assert_eq!(["mean", "max", "last"].map(vector), [[3.0, 5.0], [5.0, 8.0], [5.0, 2.0]]);
     let mut along_time = Embedder::new(&load(sampler(-1, 2)), &settings(r#""sample_rate": 100"#), 100).unwrap();
     assert_names(along_time.compute(&[0.0; 30]), "not vectors of 50");
+}
+
+#[test]
+fn a_cancelled_job_starts_afresh() {
+    let (settings, cancellation) = (settings(r#""sample_rate": 100, "hop": 100"#), Cancellation::new());
+    let mut embedder = Embedder::new(&load(sampler(100, 50)), &settings, 100).unwrap();
+    embedder.set_cancellation(cancellation.clone());
+    let error = embedder.push(&[1.0; 10_000], |_| cancellation.cancel()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    cancellation.reset();
+    embedder.push(&[2.0; 100], |_| {}).unwrap();
+    let mean = embedder.finish(|_| {}).unwrap().unwrap();
+    assert_eq!((mean.end(), mean.values()), (1.0, &[2.0, 2.0][..]));
 }

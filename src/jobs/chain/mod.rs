@@ -32,7 +32,12 @@ pub use source::Source;
 pub(super) use spectral::transform_of;
 pub(super) use stream::{Rows, Stream, silence};
 
-use crate::{error::Result, jobs::settings::PipelineSettings, limits, runtime::Model};
+use crate::{
+    error::Result,
+    jobs::settings::PipelineSettings,
+    limits,
+    runtime::{Cancellation, Model},
+};
 
 /// A minute at 48 kHz, and a little more.
 const LONGEST_SILENCE: usize = 1 << 22;
@@ -102,6 +107,12 @@ impl Chain {
     /// The last model, and then its heads.
     pub fn runners(&mut self) -> &mut [Runner] {
         self.links.last_mut().map_or(&mut [], |link| &mut link.models.runners)
+    }
+
+    pub fn set_cancellation(&mut self, cancellation: &Cancellation) {
+        for runner in self.links.iter_mut().flat_map(|link| &mut link.models.runners) {
+            runner.session.set_cancellation(cancellation.clone());
+        }
     }
 
     /// The source's samples that it takes before the first of them has been resampled.

@@ -9,7 +9,7 @@ use crate::{
         scores::Pooler,
         settings::{Activation, Job, PipelineSettings},
     },
-    runtime::{Model, volume},
+    runtime::{Cancellation, Model, volume},
     signal::Sample,
 };
 
@@ -48,6 +48,13 @@ impl Embedding<'_> {
     /// The same, with a vector of its own.
     pub fn into_owned(self) -> Embedding<'static> {
         Embedding { seconds: self.seconds, values: self.values.into_owned().into() }
+    }
+}
+
+/// A vector that was stored, to compare with others. Its stretch is empty.
+impl From<Vec<f32>> for Embedding<'static> {
+    fn from(values: Vec<f32>) -> Self {
+        Self { seconds: 0.0..0.0, values: values.into() }
     }
 }
 
@@ -162,6 +169,11 @@ impl Embedder {
         self.reset();
         self.push(samples, |_| {})?;
         self.finish(|_| {})?.ok_or_else(|| invalid!("the audio is too short for a window"))
+    }
+
+    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
+    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples, the time and the model's state.

@@ -12,7 +12,7 @@ use crate::{
         settings::{Job, PipelineSettings},
     },
     limits,
-    runtime::Model,
+    runtime::{Cancellation, Model},
     signal::Sample,
 };
 
@@ -123,6 +123,11 @@ impl Enhancer {
         self.push(samples, |made| sound.extend_from_slice(made))?;
         self.finish(|made| sound.extend_from_slice(made))?;
         Ok(sound)
+    }
+
+    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
+    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples and the model's state.

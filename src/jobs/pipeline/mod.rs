@@ -17,7 +17,7 @@ use crate::{
         chain::{Chain, Mixer, Outcome, Pace, Source, Timing},
         settings::{Job, PipelineSettings},
     },
-    runtime::Model,
+    runtime::{Cancellation, Model},
     signal::Sample,
 };
 
@@ -129,6 +129,11 @@ impl Pipeline {
         events.extend_from_slice(self.events());
         events.sort_by(|a, b| a.start.total_cmp(&b.start));
         Ok(events)
+    }
+
+    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
+    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples, the time and the model's state.

@@ -16,7 +16,7 @@ use crate::{
         chain::{Chain, Mixer, Outcome, Pace, Source},
         settings::{Job, PipelineSettings},
     },
-    runtime::Model,
+    runtime::{Cancellation, Model},
     signal::Sample,
 };
 
@@ -165,6 +165,11 @@ impl Segmenter {
         self.push(samples, |segment| segments.push(segment.into_owned()))?;
         self.finish(|segment| segments.push(segment.into_owned()))?;
         Ok(segments)
+    }
+
+    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
+    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples, the time and the model's state.

@@ -5,6 +5,7 @@
 -keep class com.sun.jna.* { *; }
 -keep class com.sun.jna.ptr.* { *; }
 -keep class * extends com.sun.jna.Structure { <fields>; <init>(...); }
+-keep class * implements com.sun.jna.Callback { *; }
 -keep,allowobfuscation @interface com.sun.jna.Structure$FieldOrder
 -keepattributes RuntimeVisibleAnnotations,AnnotationDefault
 -dontwarn com.sun.jna.**
@@ -13,5 +14,5 @@
 # Each of these is bound to the symbol of its name.
 -keepclasseswithmembers,includedescriptorclasses class melwright.ffi.** { native <methods>; }
 
-# Only apps that call the Flow adapters need coroutines.
+# Only apps that call the Flow and suspend forms need coroutines.
 -dontwarn kotlinx.coroutines.**

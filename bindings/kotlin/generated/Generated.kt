@@ -627,6 +627,58 @@ internal open class UniffiForeignFutureResultVoid(
 internal interface UniffiForeignFutureCompleteVoid : com.sun.jna.Callback {
     fun callback(`callbackData`: Long,`result`: UniffiForeignFutureResultVoid.UniffiByValue,)
 }
+internal interface UniffiCallbackInterfaceContentsMethod0 : com.sun.jna.Callback {
+    fun callback(`uniffiHandle`: Long,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,)
+}
+internal interface UniffiCallbackInterfaceContentsMethod1 : com.sun.jna.Callback {
+    fun callback(`uniffiHandle`: Long,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,)
+}
+internal interface UniffiCallbackInterfaceContentsMethod2 : com.sun.jna.Callback {
+    fun callback(`uniffiHandle`: Long,`uniffiOutReturn`: Pointer,uniffiCallStatus: UniffiRustCallStatus,)
+}
+internal interface UniffiCallbackInterfaceFolderMethod0 : com.sun.jna.Callback {
+    fun callback(`uniffiHandle`: Long,`name`: RustBuffer.ByValue,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,)
+}
+@Structure.FieldOrder("uniffiFree", "uniffiClone", "mapping", "readPiece", "release")
+internal open class UniffiVTableCallbackInterfaceContents(
+    @JvmField internal var `uniffiFree`: UniffiCallbackInterfaceFree? = null,
+    @JvmField internal var `uniffiClone`: UniffiCallbackInterfaceClone? = null,
+    @JvmField internal var `mapping`: UniffiCallbackInterfaceContentsMethod0? = null,
+    @JvmField internal var `readPiece`: UniffiCallbackInterfaceContentsMethod1? = null,
+    @JvmField internal var `release`: UniffiCallbackInterfaceContentsMethod2? = null,
+) : Structure() {
+    class UniffiByValue(
+        `uniffiFree`: UniffiCallbackInterfaceFree? = null,
+        `uniffiClone`: UniffiCallbackInterfaceClone? = null,
+        `mapping`: UniffiCallbackInterfaceContentsMethod0? = null,
+        `readPiece`: UniffiCallbackInterfaceContentsMethod1? = null,
+        `release`: UniffiCallbackInterfaceContentsMethod2? = null,
+    ): UniffiVTableCallbackInterfaceContents(`uniffiFree`,`uniffiClone`,`mapping`,`readPiece`,`release`,), Structure.ByValue
+   internal fun uniffiSetValue(other: UniffiVTableCallbackInterfaceContents) {
+        `uniffiFree` = other.`uniffiFree`
+        `uniffiClone` = other.`uniffiClone`
+        `mapping` = other.`mapping`
+        `readPiece` = other.`readPiece`
+        `release` = other.`release`
+    }
+}
+@Structure.FieldOrder("uniffiFree", "uniffiClone", "open")
+internal open class UniffiVTableCallbackInterfaceFolder(
+    @JvmField internal var `uniffiFree`: UniffiCallbackInterfaceFree? = null,
+    @JvmField internal var `uniffiClone`: UniffiCallbackInterfaceClone? = null,
+    @JvmField internal var `open`: UniffiCallbackInterfaceFolderMethod0? = null,
+) : Structure() {
+    class UniffiByValue(
+        `uniffiFree`: UniffiCallbackInterfaceFree? = null,
+        `uniffiClone`: UniffiCallbackInterfaceClone? = null,
+        `open`: UniffiCallbackInterfaceFolderMethod0? = null,
+    ): UniffiVTableCallbackInterfaceFolder(`uniffiFree`,`uniffiClone`,`open`,), Structure.ByValue
+   internal fun uniffiSetValue(other: UniffiVTableCallbackInterfaceFolder) {
+        `uniffiFree` = other.`uniffiFree`
+        `uniffiClone` = other.`uniffiClone`
+        `open` = other.`open`
+    }
+}
 // A JNA Library to expose the extern-C FFI definitions.
 // This is an implementation detail which will be called internally by the public API.
 // For large crates we prevent `MethodTooLargeException` (see #2340)
@@ -657,15 +709,23 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_audio_open(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_audio_reader_next(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_audio_resampled(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_audio_to_wav_bytes(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_open_audio_reader(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_bench_clip(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_bench_front_end_report(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_bench_model_report(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_cancel_work(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_open_cancellation(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_inverse_compute(
     ): Int
@@ -679,9 +739,41 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_open_inverse_stream(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_embedder_mean(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_job_notes(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_job_reset(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_job_set_cancellation(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_open_job(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_pipeline_events(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_settings_changed(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_settings_from_json(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_settings_preset(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_settings_presets(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_take_embeddings(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_take_predictions(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_take_segments(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_vector_similarity(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_load_model_bytes(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_load_model_file(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_load_model_for(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_load_model_from(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_open_session(
     ): Int
@@ -689,17 +781,15 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_session_reset(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_session_run_until(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_session_set_input_bytes(
     ): Int
-    external fun uniffi_melwright_jni_checksum_func_open_pipeline(
+    external fun uniffi_melwright_jni_checksum_func_open_pcm(
     ): Int
-    external fun uniffi_melwright_jni_checksum_func_pipeline_notes(
+    external fun uniffi_melwright_jni_checksum_func_pcm_finish(
     ): Int
-    external fun uniffi_melwright_jni_checksum_func_pipeline_reset(
-    ): Int
-    external fun uniffi_melwright_jni_checksum_func_pipeline_take_predictions(
-    ): Int
-    external fun uniffi_melwright_jni_checksum_func_settings_from_json(
+    external fun uniffi_melwright_jni_checksum_func_pcm_set_format(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_recipe_from_json(
     ): Int
@@ -715,6 +805,16 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_spectrogram_samples_for(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_load_speech_folder(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_load_speech_from(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_open_transcriber(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_take_lines(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_func_transcriber_seconds_done(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_open_stream(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_stream_max_frames(
@@ -726,6 +826,14 @@ internal object IntegrityCheckingUniffiLib {
     external fun uniffi_melwright_jni_checksum_func_verify(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_open_wav_writer(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_method_contents_mapping(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_method_contents_read_piece(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_method_contents_release(
+    ): Int
+    external fun uniffi_melwright_jni_checksum_method_folder_open(
     ): Int
     external fun uniffi_melwright_jni_checksum_method_handle_id(
     ): Int
@@ -740,8 +848,30 @@ internal object UniffiLib {
     init {
         Native.register(UniffiLib::class.java, findLibraryName(componentName = "melwright"))
         uniffiEnsureInitialized()
+        uniffiCallbackInterfaceContents.register(this)
+        uniffiCallbackInterfaceFolder.register(this)
     }
     internal fun ensureInitialized() = Unit
+    external fun uniffi_melwright_jni_fn_clone_contents(`handle`: Long,uniffi_out_err: Pointer, 
+    ): Long
+    external fun uniffi_melwright_jni_fn_free_contents(`handle`: Long,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_init_callback_vtable_contents(`vtable`: UniffiVTableCallbackInterfaceContents,
+    ): Unit
+    external fun uniffi_melwright_jni_fn_method_contents_mapping(`ptr`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_method_contents_read_piece(`ptr`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_method_contents_release(`ptr`: Long,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_clone_folder(`handle`: Long,uniffi_out_err: Pointer, 
+    ): Long
+    external fun uniffi_melwright_jni_fn_free_folder(`handle`: Long,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_init_callback_vtable_folder(`vtable`: UniffiVTableCallbackInterfaceFolder,
+    ): Unit
+    external fun uniffi_melwright_jni_fn_method_folder_open(`ptr`: Long,`name`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_clone_handle(`handle`: Long,uniffi_out_err: Pointer, 
     ): Long
     external fun uniffi_melwright_jni_fn_free_handle(`handle`: Long,uniffi_out_err: Pointer, 
@@ -756,16 +886,24 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_audio_open(`path`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_audio_reader_next(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_audio_resampled(`audio`: RustBuffer.ByValue,`sampleRate`: Int,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_audio_to_wav_bytes(`audio`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_open_audio_reader(`path`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): Long
     external fun uniffi_melwright_jni_fn_func_bench_clip(`spectrogram`: Long,`samples`: RustBuffer.ByValue,`chunk`: RustBuffer.ByValue,`budgetMillis`: Long,uniffi_out_err: Pointer, 
     ): Double
     external fun uniffi_melwright_jni_fn_func_bench_front_end_report(`budgetMillis`: Long,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_bench_model_report(`options`: RustBuffer.ByValue,`model`: RustBuffer.ByValue,`budgetMillis`: Long,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_cancel_work(`id`: Long,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_func_open_cancellation(uniffi_out_err: Pointer, 
+    ): Long
     external fun uniffi_melwright_jni_fn_func_inverse_compute(`id`: Long,`frames`: RustBuffer.ByValue,`length`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_inverse_stream_finish(`id`: Long,`length`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
@@ -778,9 +916,41 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_open_inverse_stream(`inverse`: Long,uniffi_out_err: Pointer, 
     ): Long
+    external fun uniffi_melwright_jni_fn_func_embedder_mean(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_job_notes(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_job_reset(`id`: Long,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_func_job_set_cancellation(`id`: Long,`cancellation`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_func_open_job(`kind`: RustBuffer.ByValue,`model`: Long,`settings`: RustBuffer.ByValue,`source`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_pipeline_events(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_settings_changed(`base`: RustBuffer.ByValue,`changes`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_settings_from_json(`text`: RustBuffer.ByValue,`labels`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_settings_preset(`name`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_settings_presets(uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_take_embeddings(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_take_predictions(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_take_segments(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_vector_similarity(`own`: RustBuffer.ByValue,`other`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): Float
     external fun uniffi_melwright_jni_fn_func_load_model_bytes(`options`: RustBuffer.ByValue,`bytes`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_load_model_file(`options`: RustBuffer.ByValue,`path`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_load_model_for(`settings`: RustBuffer.ByValue,`path`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_load_model_from(`options`: RustBuffer.ByValue,`name`: RustBuffer.ByValue,`folder`: Long,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_open_session(`model`: Long,uniffi_out_err: Pointer, 
     ): Long
@@ -788,18 +958,16 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_session_reset(`id`: Long,uniffi_out_err: Pointer, 
     ): Unit
+    external fun uniffi_melwright_jni_fn_func_session_run_until(`id`: Long,`cancellation`: Long,uniffi_out_err: Pointer, 
+    ): Unit
     external fun uniffi_melwright_jni_fn_func_session_set_input_bytes(`id`: Long,`name`: RustBuffer.ByValue,`bytes`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): Unit
-    external fun uniffi_melwright_jni_fn_func_open_pipeline(`model`: Long,`settings`: RustBuffer.ByValue,`sourceRate`: Int,uniffi_out_err: Pointer, 
-    ): RustBuffer.ByValue
-    external fun uniffi_melwright_jni_fn_func_pipeline_notes(`id`: Long,uniffi_out_err: Pointer, 
-    ): RustBuffer.ByValue
-    external fun uniffi_melwright_jni_fn_func_pipeline_reset(`id`: Long,uniffi_out_err: Pointer, 
+    external fun uniffi_melwright_jni_fn_func_open_pcm(`source`: RustBuffer.ByValue,`number`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): Long
+    external fun uniffi_melwright_jni_fn_func_pcm_finish(`id`: Long,uniffi_out_err: Pointer, 
+    ): Int
+    external fun uniffi_melwright_jni_fn_func_pcm_set_format(`id`: Long,`source`: RustBuffer.ByValue,`number`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): Unit
-    external fun uniffi_melwright_jni_fn_func_pipeline_take_predictions(`id`: Long,uniffi_out_err: Pointer, 
-    ): RustBuffer.ByValue
-    external fun uniffi_melwright_jni_fn_func_settings_from_json(`text`: RustBuffer.ByValue,`labels`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
-    ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_recipe_from_json(`text`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_recipe_preset(`name`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
@@ -814,6 +982,16 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_spectrogram_samples_for(`id`: Long,`frames`: Int,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_load_speech_folder(`options`: RustBuffer.ByValue,`path`: RustBuffer.ByValue,`variant`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_load_speech_from(`options`: RustBuffer.ByValue,`folder`: Long,`variant`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_open_transcriber(`model`: Long,`choices`: RustBuffer.ByValue,`source`: RustBuffer.ByValue,`voice`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): Long
+    external fun uniffi_melwright_jni_fn_func_take_lines(`id`: Long,uniffi_out_err: Pointer, 
+    ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_func_transcriber_seconds_done(`id`: Long,uniffi_out_err: Pointer, 
+    ): Double
     external fun uniffi_melwright_jni_fn_func_open_stream(`spectrogram`: Long,`partial`: Byte,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_stream_max_frames(`id`: Long,`samples`: Int,uniffi_out_err: Pointer, 
@@ -954,10 +1132,16 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
     if ((lib.uniffi_melwright_jni_checksum_func_audio_open() and 0xFFFF) != 19468) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
+    if ((lib.uniffi_melwright_jni_checksum_func_audio_reader_next() and 0xFFFF) != 1458) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
     if ((lib.uniffi_melwright_jni_checksum_func_audio_resampled() and 0xFFFF) != 42033) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_audio_to_wav_bytes() and 0xFFFF) != 64700) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_open_audio_reader() and 0xFFFF) != 20852) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_bench_clip() and 0xFFFF) != 21263) {
@@ -967,6 +1151,12 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_bench_model_report() and 0xFFFF) != 35070) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_cancel_work() and 0xFFFF) != 22844) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_open_cancellation() and 0xFFFF) != 22471) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_inverse_compute() and 0xFFFF) != 21621) {
@@ -987,10 +1177,58 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
     if ((lib.uniffi_melwright_jni_checksum_func_open_inverse_stream() and 0xFFFF) != 40414) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
+    if ((lib.uniffi_melwright_jni_checksum_func_embedder_mean() and 0xFFFF) != 8691) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_job_notes() and 0xFFFF) != 14629) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_job_reset() and 0xFFFF) != 1140) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_job_set_cancellation() and 0xFFFF) != 37195) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_open_job() and 0xFFFF) != 42969) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_events() and 0xFFFF) != 18334) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_settings_changed() and 0xFFFF) != 48184) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_settings_from_json() and 0xFFFF) != 41899) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_settings_preset() and 0xFFFF) != 13488) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_settings_presets() and 0xFFFF) != 53768) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_take_embeddings() and 0xFFFF) != 794) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_take_predictions() and 0xFFFF) != 39402) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_take_segments() and 0xFFFF) != 54531) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_vector_similarity() and 0xFFFF) != 7155) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
     if ((lib.uniffi_melwright_jni_checksum_func_load_model_bytes() and 0xFFFF) != 65138) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_load_model_file() and 0xFFFF) != 55670) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_load_model_for() and 0xFFFF) != 7883) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_load_model_from() and 0xFFFF) != 52260) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_open_session() and 0xFFFF) != 34776) {
@@ -1002,22 +1240,19 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
     if ((lib.uniffi_melwright_jni_checksum_func_session_reset() and 0xFFFF) != 1678) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
+    if ((lib.uniffi_melwright_jni_checksum_func_session_run_until() and 0xFFFF) != 46301) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
     if ((lib.uniffi_melwright_jni_checksum_func_session_set_input_bytes() and 0xFFFF) != 16138) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_open_pipeline() and 0xFFFF) != 37886) {
+    if ((lib.uniffi_melwright_jni_checksum_func_open_pcm() and 0xFFFF) != 8009) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_notes() and 0xFFFF) != 11232) {
+    if ((lib.uniffi_melwright_jni_checksum_func_pcm_finish() and 0xFFFF) != 37795) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_reset() and 0xFFFF) != 29368) {
-        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
-    }
-    if ((lib.uniffi_melwright_jni_checksum_func_pipeline_take_predictions() and 0xFFFF) != 47393) {
-        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
-    }
-    if ((lib.uniffi_melwright_jni_checksum_func_settings_from_json() and 0xFFFF) != 1326) {
+    if ((lib.uniffi_melwright_jni_checksum_func_pcm_set_format() and 0xFFFF) != 14587) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_recipe_from_json() and 0xFFFF) != 61251) {
@@ -1041,6 +1276,21 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
     if ((lib.uniffi_melwright_jni_checksum_func_spectrogram_samples_for() and 0xFFFF) != 35718) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
+    if ((lib.uniffi_melwright_jni_checksum_func_load_speech_folder() and 0xFFFF) != 30720) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_load_speech_from() and 0xFFFF) != 27285) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_open_transcriber() and 0xFFFF) != 62754) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_take_lines() and 0xFFFF) != 35249) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_func_transcriber_seconds_done() and 0xFFFF) != 48732) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
     if ((lib.uniffi_melwright_jni_checksum_func_open_stream() and 0xFFFF) != 51383) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
@@ -1057,6 +1307,18 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_open_wav_writer() and 0xFFFF) != 6370) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_method_contents_mapping() and 0xFFFF) != 9080) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_method_contents_read_piece() and 0xFFFF) != 25564) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_method_contents_release() and 0xFFFF) != 54207) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_method_folder_open() and 0xFFFF) != 4651) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_method_handle_id() and 0xFFFF) != 1527) {
@@ -1145,7 +1407,31 @@ internal object UniffiWithHandle
  *
  * @suppress
  * */
-internal object NoHandle
+internal object NoHandle// Magic number for the Rust proxy to call using the same mechanism as every other method,
+// to free the callback once it's dropped by Rust.
+internal const val IDX_CALLBACK_FREE = 0
+// Callback return codes
+internal const val UNIFFI_CALLBACK_SUCCESS = 0
+internal const val UNIFFI_CALLBACK_ERROR = 1
+internal const val UNIFFI_CALLBACK_UNEXPECTED_ERROR = 2
+/**
+ * @suppress
+ */
+internal abstract class FfiConverterCallbackInterface<CallbackInterface: Any>: FfiConverter<CallbackInterface, Long> {
+    internal val handleMap = UniffiHandleMap<CallbackInterface>()
+    internal fun drop(handle: Long) {
+        handleMap.remove(handle)
+    }
+    override fun lift(value: Long): CallbackInterface {
+        return handleMap.get(value)
+    }
+    override fun read(buf: ByteBuffer) = lift(buf.getLong())
+    override fun lower(value: CallbackInterface) = handleMap.insert(value)
+    override fun allocationSize(value: CallbackInterface) = 8UL
+    override fun write(value: CallbackInterface, buf: ByteBuffer) {
+        buf.putLong(lower(value))
+    }
+}
 /**
  * The cleaner interface for Object finalization code to run.
  * This is the entry point to any implementation that we're using.
@@ -1428,6 +1714,667 @@ internal object FfiConverterByteArray: FfiConverterRustBuffer<ByteArray> {
 // [1] https://stackoverflow.com/questions/24376768/can-java-finalize-an-object-when-it-is-still-in-scope/24380219
 //
 /**
+ * An open file.
+ */
+internal interface Contents {
+    /**
+     * Where the whole file lies, if it is mapped. That memory stays as it is for as long as this object lives.
+     */
+    fun `mapping`(): Mapping?
+    /**
+     * The next bytes of a file that is not mapped, and none at its end.
+     */
+    fun `readPiece`(): kotlin.ByteArray
+    /**
+     * Closes the file. A mapping outlives this.
+     */
+    fun `release`()
+    companion object
+}
+/**
+ * An open file.
+ */
+internal open class ContentsImpl: Disposable, AutoCloseable, Contents
+{
+    @Suppress("UNUSED_PARAMETER")
+    /**
+     * @suppress
+     */
+    constructor(withHandle: UniffiWithHandle, handle: Long) {
+        this.handle = handle
+        this.cleanable = UniffiLib.CLEANER.register(this, UniffiCleanAction(handle))
+    }
+    /**
+     * @suppress
+     *
+     * This constructor can be used to instantiate a fake object. Only used for tests. Any
+     * attempt to actually use an object constructed this way will fail as there is no
+     * connected Rust object.
+     */
+    @Suppress("UNUSED_PARAMETER")
+    constructor(noHandle: NoHandle) {
+        this.handle = 0
+        this.cleanable = null
+    }
+    protected val handle: Long
+    protected val cleanable: UniffiCleaner.Cleanable?
+    private val wasDestroyed = AtomicBoolean(false)
+    private val callCounter = AtomicLong(1)
+    /**
+     * @suppress
+     */
+    @Volatile
+    public var reachabilityFenceWorkaround: Boolean = false
+    /**
+     * Whether the current object has been destroyed and its reference is gone in the Rust side.
+     */
+    val uniffiIsDestroyed: Boolean get() = wasDestroyed.get()
+    override fun destroy() {
+        // Only allow a single call to this method.
+        // TODO: maybe we should log a warning if called more than once?
+        if (this.wasDestroyed.compareAndSet(false, true)) {
+            // This decrement always matches the initial count of 1 given at creation time.
+            if (this.callCounter.decrementAndGet() == 0L) {
+                cleanable?.clean()
+            }
+        }
+    }
+    @Synchronized
+    override fun close() {
+        this.destroy()
+    }
+    internal inline fun <R> callWithHandle(block: (handle: Long) -> R): R {
+        // Check and increment the call counter, to keep the object alive.
+        // This needs a compare-and-set retry loop in case of concurrent updates.
+        do {
+            val c = this.callCounter.get()
+            if (c == 0L) {
+                throw IllegalStateException("${this.javaClass.simpleName} object has already been destroyed")
+            }
+            if (c == Long.MAX_VALUE) {
+                throw IllegalStateException("${this.javaClass.simpleName} call counter would overflow")
+            }
+        } while (! this.callCounter.compareAndSet(c, c + 1L))
+        // Now we can safely do the method call without the handle being freed concurrently.
+        try {
+            return block(this.uniffiCloneHandle())
+        } finally {
+            // This decrement always matches the increment we performed above.
+            if (this.callCounter.decrementAndGet() == 0L) {
+                cleanable?.clean()
+            }
+        }
+    }
+    // Use a static inner class instead of a closure so as not to accidentally
+    // capture `this` as part of the cleanable's action.
+    private class UniffiCleanAction(private val handle: Long) : Runnable {
+        override fun run() {
+            if (handle == 0.toLong()) {
+                // Fake object created with `NoHandle`, don't try to free.
+                return;
+            }
+            uniffiRustCall { status ->
+                UniffiLib.uniffi_melwright_jni_fn_free_contents(handle, status)
+            }
+        }
+    }
+    /**
+     * @suppress
+     */
+    fun uniffiCloneHandle(): Long {
+        if (handle == 0.toLong()) {
+            throw InternalException("uniffiCloneHandle() called on NoHandle object");
+        }
+        return uniffiRustCall() { status ->
+            UniffiLib.uniffi_melwright_jni_fn_clone_contents(handle, status).also {
+                // We want to ensure this object isn't finalized while `handle` is "in-flight" to the Rust side of things. 
+                // However, the `java_8_compatible` flag is set, so we can't use `reachabilityFence`.
+                // Mutate a volatile variable instead, which achieves the same thing at the cost of some performance
+                reachabilityFenceWorkaround = !reachabilityFenceWorkaround
+            }
+        }
+    }
+    /**
+     * Where the whole file lies, if it is mapped. That memory stays as it is for as long as this object lives.
+     */
+    @Throws(FileException::class)override fun `mapping`(): Mapping? {
+            return FfiConverterOptionalTypeMapping.lift(
+    callWithHandle {
+    uniffiRustCallWithError(FileException) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_method_contents_mapping(
+        it,
+        _status)
+}
+    }
+    )
+    }
+    /**
+     * The next bytes of a file that is not mapped, and none at its end.
+     */
+    @Throws(FileException::class)override fun `readPiece`(): kotlin.ByteArray {
+            return FfiConverterByteArray.lift(
+    callWithHandle {
+    uniffiRustCallWithError(FileException) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_method_contents_read_piece(
+        it,
+        _status)
+}
+    }
+    )
+    }
+    /**
+     * Closes the file. A mapping outlives this.
+     */
+    @Throws(FileException::class)override fun `release`()
+        = 
+    callWithHandle {
+    uniffiRustCallWithError(FileException) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_method_contents_release(
+        it,
+        _status)
+}
+    }
+    /**
+     * @suppress
+     */
+    companion object
+}
+// Put the implementation in an object so we don't pollute the top-level namespace
+internal object uniffiCallbackInterfaceContents {
+    internal object `mapping`: UniffiCallbackInterfaceContentsMethod0 {
+        override fun callback(`uniffiHandle`: Long,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,) {
+            val uniffiObj = FfiConverterTypeContents.handleMap.get(uniffiHandle)
+            val makeCall = { ->
+                uniffiObj.`mapping`(
+                )
+            }
+            val writeReturn = { value: Mapping? -> uniffiOutReturn.setValue(FfiConverterOptionalTypeMapping.lower(value)) }
+            uniffiTraitInterfaceCallWithError(
+                uniffiCallStatus,
+                makeCall,
+                writeReturn,
+                { e: FileException -> FfiConverterTypeFileError.lower(e) }
+            )
+        }
+    }
+    internal object `readPiece`: UniffiCallbackInterfaceContentsMethod1 {
+        override fun callback(`uniffiHandle`: Long,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,) {
+            val uniffiObj = FfiConverterTypeContents.handleMap.get(uniffiHandle)
+            val makeCall = { ->
+                uniffiObj.`readPiece`(
+                )
+            }
+            val writeReturn = { value: kotlin.ByteArray -> uniffiOutReturn.setValue(FfiConverterByteArray.lower(value)) }
+            uniffiTraitInterfaceCallWithError(
+                uniffiCallStatus,
+                makeCall,
+                writeReturn,
+                { e: FileException -> FfiConverterTypeFileError.lower(e) }
+            )
+        }
+    }
+    internal object `release`: UniffiCallbackInterfaceContentsMethod2 {
+        override fun callback(`uniffiHandle`: Long,`uniffiOutReturn`: Pointer,uniffiCallStatus: UniffiRustCallStatus,) {
+            val uniffiObj = FfiConverterTypeContents.handleMap.get(uniffiHandle)
+            val makeCall = { ->
+                uniffiObj.`release`(
+                )
+            }
+            val writeReturn = { _: Unit -> Unit }
+            uniffiTraitInterfaceCallWithError(
+                uniffiCallStatus,
+                makeCall,
+                writeReturn,
+                { e: FileException -> FfiConverterTypeFileError.lower(e) }
+            )
+        }
+    }
+    internal object uniffiFree: UniffiCallbackInterfaceFree {
+        override fun callback(handle: Long) {
+            FfiConverterTypeContents.handleMap.remove(handle)
+        }
+    }
+    internal object uniffiClone: UniffiCallbackInterfaceClone {
+        override fun callback(handle: Long): Long {
+            return FfiConverterTypeContents.handleMap.clone(handle)
+        }
+    }
+    internal var vtable = UniffiVTableCallbackInterfaceContents.UniffiByValue(
+        uniffiFree,
+        uniffiClone,
+        `mapping`,
+        `readPiece`,
+        `release`,
+    )
+    // Registers the foreign callback with the Rust side.
+    // This method is generated for each callback interface.
+    internal fun register(lib: UniffiLib) {
+        lib.uniffi_melwright_jni_fn_init_callback_vtable_contents(vtable)
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeContents: FfiConverter<Contents, Long> {
+    internal val handleMap = UniffiHandleMap<Contents>()
+    override fun lower(value: Contents): Long {
+        if (value is ContentsImpl) {
+             // Rust-implemented object.  Clone the handle and return it
+            return value.uniffiCloneHandle()
+         } else {
+            // Kotlin object, generate a new vtable handle and return that.
+            return handleMap.insert(value)
+         }
+    }
+    override fun lift(value: Long): Contents {
+        if ((value and 1.toLong()) == 0.toLong()) {
+            // Rust-generated handle, construct a new class that uses the handle to implement the
+            // interface
+            return ContentsImpl(UniffiWithHandle, value)
+        } else {
+            // Kotlin-generated handle, get the object from the handle map
+            return handleMap.remove(value)
+        }
+    }
+    override fun read(buf: ByteBuffer): Contents {
+        return lift(buf.getLong())
+    }
+    override fun allocationSize(value: Contents) = 8UL
+    override fun write(value: Contents, buf: ByteBuffer) {
+        buf.putLong(lower(value))
+    }
+}
+// This template implements a class for working with a Rust struct via a handle
+// to the live Rust struct on the other side of the FFI.
+//
+// There's some subtlety here, because we have to be careful not to operate on a Rust
+// struct after it has been dropped, and because we must expose a public API for freeing
+// theq Kotlin wrapper object in lieu of reliable finalizers. The core requirements are:
+//
+//   * Each instance holds an opaque handle to the underlying Rust struct.
+//     Method calls need to read this handle from the object's state and pass it in to
+//     the Rust FFI.
+//
+//   * When an instance is no longer needed, its handle should be passed to a
+//     special destructor function provided by the Rust FFI, which will drop the
+//     underlying Rust struct.
+//
+//   * Given an instance, calling code is expected to call the special
+//     `destroy` method in order to free it after use, either by calling it explicitly
+//     or by using a higher-level helper like the `use` method. Failing to do so risks
+//     leaking the underlying Rust struct.
+//
+//   * We can't assume that calling code will do the right thing, and must be prepared
+//     to handle Kotlin method calls executing concurrently with or even after a call to
+//     `destroy`, and to handle multiple (possibly concurrent!) calls to `destroy`.
+//
+//   * We must never allow Rust code to operate on the underlying Rust struct after
+//     the destructor has been called, and must never call the destructor more than once.
+//     Doing so may trigger memory unsafety.
+//
+//   * To mitigate many of the risks of leaking memory and use-after-free unsafety, a `Cleaner`
+//     is implemented to call the destructor when the Kotlin object becomes unreachable.
+//     This is done in a background thread. This is not a panacea, and client code should be aware that
+//      1. the thread may starve if some there are objects that have poorly performing
+//     `drop` methods or do significant work in their `drop` methods.
+//      2. the thread is shared across the whole library. This can be tuned by using `android_cleaner = true`,
+//         or `android = true` in the [`kotlin` section of the `uniffi.toml` file](https://mozilla.github.io/uniffi-rs/kotlin/configuration.html).
+//
+// If we try to implement this with mutual exclusion on access to the handle, there is the
+// possibility of a race between a method call and a concurrent call to `destroy`:
+//
+//    * Thread A starts a method call, reads the value of the handle, but is interrupted
+//      before it can pass the handle over the FFI to Rust.
+//    * Thread B calls `destroy` and frees the underlying Rust struct.
+//    * Thread A resumes, passing the already-read handle value to Rust and triggering
+//      a use-after-free.
+//
+// One possible solution would be to use a `ReadWriteLock`, with each method call taking
+// a read lock (and thus allowed to run concurrently) and the special `destroy` method
+// taking a write lock (and thus blocking on live method calls). However, we aim not to
+// generate methods with any hidden blocking semantics, and a `destroy` method that might
+// block if called incorrectly seems to meet that bar.
+//
+// So, we achieve our goals by giving each instance an associated `AtomicLong` counter to track
+// the number of in-flight method calls, and an `AtomicBoolean` flag to indicate whether `destroy`
+// has been called. These are updated according to the following rules:
+//
+//    * The initial value of the counter is 1, indicating a live object with no in-flight calls.
+//      The initial value for the flag is false.
+//
+//    * At the start of each method call, we atomically check the counter.
+//      If it is 0 then the underlying Rust struct has already been destroyed and the call is aborted.
+//      If it is nonzero them we atomically increment it by 1 and proceed with the method call.
+//
+//    * At the end of each method call, we atomically decrement and check the counter.
+//      If it has reached zero then we destroy the underlying Rust struct.
+//
+//    * When `destroy` is called, we atomically flip the flag from false to true.
+//      If the flag was already true we silently fail.
+//      Otherwise we atomically decrement and check the counter.
+//      If it has reached zero then we destroy the underlying Rust struct.
+//
+// Astute readers may observe that this all sounds very similar to the way that Rust's `Arc<T>` works,
+// and indeed it is, with the addition of a flag to guard against multiple calls to `destroy`.
+//
+// The overall effect is that the underlying Rust struct is destroyed only when `destroy` has been
+// called *and* all in-flight method calls have completed, avoiding violating any of the expectations
+// of the underlying Rust code.
+//
+// This makes a cleaner a better alternative to _not_ calling `destroy()` as
+// and when the object is finished with, but the abstraction is not perfect: if the Rust object's `drop`
+// method is slow, and/or there are many objects to cleanup, and it's on a low end Android device, then the cleaner
+// thread may be starved, and the app will leak memory.
+//
+// In this case, `destroy`ing manually may be a better solution.
+//
+// The cleaner can live side by side with the manual calling of `destroy`. In the order of responsiveness, uniffi objects
+// with Rust peers are reclaimed:
+//
+// 1. By calling the `destroy` method of the object, which calls `rustObject.free()`. If that doesn't happen:
+// 2. When the object becomes unreachable, AND the Cleaner thread gets to call `rustObject.free()`. If the thread is starved then:
+// 3. The memory is reclaimed when the process terminates.
+//
+// [1] https://stackoverflow.com/questions/24376768/can-java-finalize-an-object-when-it-is-still-in-scope/24380219
+//
+/**
+ * A model's file and those beside it.
+ */
+internal interface Folder {
+    /**
+     * `None` if there is no such file.
+     */
+    fun `open`(`name`: kotlin.String): Contents?
+    companion object
+}
+/**
+ * A model's file and those beside it.
+ */
+internal open class FolderImpl: Disposable, AutoCloseable, Folder
+{
+    @Suppress("UNUSED_PARAMETER")
+    /**
+     * @suppress
+     */
+    constructor(withHandle: UniffiWithHandle, handle: Long) {
+        this.handle = handle
+        this.cleanable = UniffiLib.CLEANER.register(this, UniffiCleanAction(handle))
+    }
+    /**
+     * @suppress
+     *
+     * This constructor can be used to instantiate a fake object. Only used for tests. Any
+     * attempt to actually use an object constructed this way will fail as there is no
+     * connected Rust object.
+     */
+    @Suppress("UNUSED_PARAMETER")
+    constructor(noHandle: NoHandle) {
+        this.handle = 0
+        this.cleanable = null
+    }
+    protected val handle: Long
+    protected val cleanable: UniffiCleaner.Cleanable?
+    private val wasDestroyed = AtomicBoolean(false)
+    private val callCounter = AtomicLong(1)
+    /**
+     * @suppress
+     */
+    @Volatile
+    public var reachabilityFenceWorkaround: Boolean = false
+    /**
+     * Whether the current object has been destroyed and its reference is gone in the Rust side.
+     */
+    val uniffiIsDestroyed: Boolean get() = wasDestroyed.get()
+    override fun destroy() {
+        // Only allow a single call to this method.
+        // TODO: maybe we should log a warning if called more than once?
+        if (this.wasDestroyed.compareAndSet(false, true)) {
+            // This decrement always matches the initial count of 1 given at creation time.
+            if (this.callCounter.decrementAndGet() == 0L) {
+                cleanable?.clean()
+            }
+        }
+    }
+    @Synchronized
+    override fun close() {
+        this.destroy()
+    }
+    internal inline fun <R> callWithHandle(block: (handle: Long) -> R): R {
+        // Check and increment the call counter, to keep the object alive.
+        // This needs a compare-and-set retry loop in case of concurrent updates.
+        do {
+            val c = this.callCounter.get()
+            if (c == 0L) {
+                throw IllegalStateException("${this.javaClass.simpleName} object has already been destroyed")
+            }
+            if (c == Long.MAX_VALUE) {
+                throw IllegalStateException("${this.javaClass.simpleName} call counter would overflow")
+            }
+        } while (! this.callCounter.compareAndSet(c, c + 1L))
+        // Now we can safely do the method call without the handle being freed concurrently.
+        try {
+            return block(this.uniffiCloneHandle())
+        } finally {
+            // This decrement always matches the increment we performed above.
+            if (this.callCounter.decrementAndGet() == 0L) {
+                cleanable?.clean()
+            }
+        }
+    }
+    // Use a static inner class instead of a closure so as not to accidentally
+    // capture `this` as part of the cleanable's action.
+    private class UniffiCleanAction(private val handle: Long) : Runnable {
+        override fun run() {
+            if (handle == 0.toLong()) {
+                // Fake object created with `NoHandle`, don't try to free.
+                return;
+            }
+            uniffiRustCall { status ->
+                UniffiLib.uniffi_melwright_jni_fn_free_folder(handle, status)
+            }
+        }
+    }
+    /**
+     * @suppress
+     */
+    fun uniffiCloneHandle(): Long {
+        if (handle == 0.toLong()) {
+            throw InternalException("uniffiCloneHandle() called on NoHandle object");
+        }
+        return uniffiRustCall() { status ->
+            UniffiLib.uniffi_melwright_jni_fn_clone_folder(handle, status).also {
+                // We want to ensure this object isn't finalized while `handle` is "in-flight" to the Rust side of things. 
+                // However, the `java_8_compatible` flag is set, so we can't use `reachabilityFence`.
+                // Mutate a volatile variable instead, which achieves the same thing at the cost of some performance
+                reachabilityFenceWorkaround = !reachabilityFenceWorkaround
+            }
+        }
+    }
+    /**
+     * `None` if there is no such file.
+     */
+    @Throws(FileException::class)override fun `open`(`name`: kotlin.String): Contents? {
+            return FfiConverterOptionalTypeContents.lift(
+    callWithHandle {
+    uniffiRustCallWithError(FileException) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_method_folder_open(
+        it,
+        FfiConverterString.lower(`name`),_status)
+}
+    }
+    )
+    }
+    /**
+     * @suppress
+     */
+    companion object
+}
+// Put the implementation in an object so we don't pollute the top-level namespace
+internal object uniffiCallbackInterfaceFolder {
+    internal object `open`: UniffiCallbackInterfaceFolderMethod0 {
+        override fun callback(`uniffiHandle`: Long,`name`: RustBuffer.ByValue,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,) {
+            val uniffiObj = FfiConverterTypeFolder.handleMap.get(uniffiHandle)
+            val makeCall = { ->
+                uniffiObj.`open`(
+                    FfiConverterString.lift(`name`),
+                )
+            }
+            val writeReturn = { value: Contents? -> uniffiOutReturn.setValue(FfiConverterOptionalTypeContents.lower(value)) }
+            uniffiTraitInterfaceCallWithError(
+                uniffiCallStatus,
+                makeCall,
+                writeReturn,
+                { e: FileException -> FfiConverterTypeFileError.lower(e) }
+            )
+        }
+    }
+    internal object uniffiFree: UniffiCallbackInterfaceFree {
+        override fun callback(handle: Long) {
+            FfiConverterTypeFolder.handleMap.remove(handle)
+        }
+    }
+    internal object uniffiClone: UniffiCallbackInterfaceClone {
+        override fun callback(handle: Long): Long {
+            return FfiConverterTypeFolder.handleMap.clone(handle)
+        }
+    }
+    internal var vtable = UniffiVTableCallbackInterfaceFolder.UniffiByValue(
+        uniffiFree,
+        uniffiClone,
+        `open`,
+    )
+    // Registers the foreign callback with the Rust side.
+    // This method is generated for each callback interface.
+    internal fun register(lib: UniffiLib) {
+        lib.uniffi_melwright_jni_fn_init_callback_vtable_folder(vtable)
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeFolder: FfiConverter<Folder, Long> {
+    internal val handleMap = UniffiHandleMap<Folder>()
+    override fun lower(value: Folder): Long {
+        if (value is FolderImpl) {
+             // Rust-implemented object.  Clone the handle and return it
+            return value.uniffiCloneHandle()
+         } else {
+            // Kotlin object, generate a new vtable handle and return that.
+            return handleMap.insert(value)
+         }
+    }
+    override fun lift(value: Long): Folder {
+        if ((value and 1.toLong()) == 0.toLong()) {
+            // Rust-generated handle, construct a new class that uses the handle to implement the
+            // interface
+            return FolderImpl(UniffiWithHandle, value)
+        } else {
+            // Kotlin-generated handle, get the object from the handle map
+            return handleMap.remove(value)
+        }
+    }
+    override fun read(buf: ByteBuffer): Folder {
+        return lift(buf.getLong())
+    }
+    override fun allocationSize(value: Folder) = 8UL
+    override fun write(value: Folder, buf: ByteBuffer) {
+        buf.putLong(lower(value))
+    }
+}
+// This template implements a class for working with a Rust struct via a handle
+// to the live Rust struct on the other side of the FFI.
+//
+// There's some subtlety here, because we have to be careful not to operate on a Rust
+// struct after it has been dropped, and because we must expose a public API for freeing
+// theq Kotlin wrapper object in lieu of reliable finalizers. The core requirements are:
+//
+//   * Each instance holds an opaque handle to the underlying Rust struct.
+//     Method calls need to read this handle from the object's state and pass it in to
+//     the Rust FFI.
+//
+//   * When an instance is no longer needed, its handle should be passed to a
+//     special destructor function provided by the Rust FFI, which will drop the
+//     underlying Rust struct.
+//
+//   * Given an instance, calling code is expected to call the special
+//     `destroy` method in order to free it after use, either by calling it explicitly
+//     or by using a higher-level helper like the `use` method. Failing to do so risks
+//     leaking the underlying Rust struct.
+//
+//   * We can't assume that calling code will do the right thing, and must be prepared
+//     to handle Kotlin method calls executing concurrently with or even after a call to
+//     `destroy`, and to handle multiple (possibly concurrent!) calls to `destroy`.
+//
+//   * We must never allow Rust code to operate on the underlying Rust struct after
+//     the destructor has been called, and must never call the destructor more than once.
+//     Doing so may trigger memory unsafety.
+//
+//   * To mitigate many of the risks of leaking memory and use-after-free unsafety, a `Cleaner`
+//     is implemented to call the destructor when the Kotlin object becomes unreachable.
+//     This is done in a background thread. This is not a panacea, and client code should be aware that
+//      1. the thread may starve if some there are objects that have poorly performing
+//     `drop` methods or do significant work in their `drop` methods.
+//      2. the thread is shared across the whole library. This can be tuned by using `android_cleaner = true`,
+//         or `android = true` in the [`kotlin` section of the `uniffi.toml` file](https://mozilla.github.io/uniffi-rs/kotlin/configuration.html).
+//
+// If we try to implement this with mutual exclusion on access to the handle, there is the
+// possibility of a race between a method call and a concurrent call to `destroy`:
+//
+//    * Thread A starts a method call, reads the value of the handle, but is interrupted
+//      before it can pass the handle over the FFI to Rust.
+//    * Thread B calls `destroy` and frees the underlying Rust struct.
+//    * Thread A resumes, passing the already-read handle value to Rust and triggering
+//      a use-after-free.
+//
+// One possible solution would be to use a `ReadWriteLock`, with each method call taking
+// a read lock (and thus allowed to run concurrently) and the special `destroy` method
+// taking a write lock (and thus blocking on live method calls). However, we aim not to
+// generate methods with any hidden blocking semantics, and a `destroy` method that might
+// block if called incorrectly seems to meet that bar.
+//
+// So, we achieve our goals by giving each instance an associated `AtomicLong` counter to track
+// the number of in-flight method calls, and an `AtomicBoolean` flag to indicate whether `destroy`
+// has been called. These are updated according to the following rules:
+//
+//    * The initial value of the counter is 1, indicating a live object with no in-flight calls.
+//      The initial value for the flag is false.
+//
+//    * At the start of each method call, we atomically check the counter.
+//      If it is 0 then the underlying Rust struct has already been destroyed and the call is aborted.
+//      If it is nonzero them we atomically increment it by 1 and proceed with the method call.
+//
+//    * At the end of each method call, we atomically decrement and check the counter.
+//      If it has reached zero then we destroy the underlying Rust struct.
+//
+//    * When `destroy` is called, we atomically flip the flag from false to true.
+//      If the flag was already true we silently fail.
+//      Otherwise we atomically decrement and check the counter.
+//      If it has reached zero then we destroy the underlying Rust struct.
+//
+// Astute readers may observe that this all sounds very similar to the way that Rust's `Arc<T>` works,
+// and indeed it is, with the addition of a flag to guard against multiple calls to `destroy`.
+//
+// The overall effect is that the underlying Rust struct is destroyed only when `destroy` has been
+// called *and* all in-flight method calls have completed, avoiding violating any of the expectations
+// of the underlying Rust code.
+//
+// This makes a cleaner a better alternative to _not_ calling `destroy()` as
+// and when the object is finished with, but the abstraction is not perfect: if the Rust object's `drop`
+// method is slow, and/or there are many objects to cleanup, and it's on a low end Android device, then the cleaner
+// thread may be starved, and the app will leak memory.
+//
+// In this case, `destroy`ing manually may be a better solution.
+//
+// The cleaner can live side by side with the manual calling of `destroy`. In the order of responsiveness, uniffi objects
+// with Rust peers are reclaimed:
+//
+// 1. By calling the `destroy` method of the object, which calls `rustObject.free()`. If that doesn't happen:
+// 2. When the object becomes unreachable, AND the Cleaner thread gets to call `rustObject.free()`. If the thread is starved then:
+// 3. The memory is reclaimed when the process terminates.
+//
+// [1] https://stackoverflow.com/questions/24376768/can-java-finalize-an-object-when-it-is-still-in-scope/24380219
+//
+/**
  * Keeps an object open until Kotlin closes or collects this. A call that is under way then still runs to its end.
  */
 internal interface HandleInterface {
@@ -1602,6 +2549,78 @@ internal object FfiConverterTypeAudioData: FfiConverterRustBuffer<AudioData> {
             FfiConverterSequenceString.write(value.`notes`, buf)
     }
 }
+internal data class EmbeddingData (
+    val `start`: kotlin.Double
+    , 
+    val `end`: kotlin.Double
+    , 
+    val `values`: kotlin.ByteArray
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeEmbeddingData: FfiConverterRustBuffer<EmbeddingData> {
+    override fun read(buf: ByteBuffer): EmbeddingData {
+        return EmbeddingData(
+            FfiConverterDouble.read(buf),
+            FfiConverterDouble.read(buf),
+            FfiConverterByteArray.read(buf),
+        )
+    }
+    override fun allocationSize(value: EmbeddingData) = (
+            FfiConverterDouble.allocationSize(value.`start`) +
+            FfiConverterDouble.allocationSize(value.`end`) +
+            FfiConverterByteArray.allocationSize(value.`values`)
+    )
+    override fun write(value: EmbeddingData, buf: ByteBuffer) {
+            FfiConverterDouble.write(value.`start`, buf)
+            FfiConverterDouble.write(value.`end`, buf)
+            FfiConverterByteArray.write(value.`values`, buf)
+    }
+}
+internal data class EventData (
+    val `index`: kotlin.Int
+    , 
+    val `label`: kotlin.String
+    , 
+    val `start`: kotlin.Double
+    , 
+    val `end`: kotlin.Double
+    , 
+    val `score`: kotlin.Float
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeEventData: FfiConverterRustBuffer<EventData> {
+    override fun read(buf: ByteBuffer): EventData {
+        return EventData(
+            FfiConverterInt.read(buf),
+            FfiConverterString.read(buf),
+            FfiConverterDouble.read(buf),
+            FfiConverterDouble.read(buf),
+            FfiConverterFloat.read(buf),
+        )
+    }
+    override fun allocationSize(value: EventData) = (
+            FfiConverterInt.allocationSize(value.`index`) +
+            FfiConverterString.allocationSize(value.`label`) +
+            FfiConverterDouble.allocationSize(value.`start`) +
+            FfiConverterDouble.allocationSize(value.`end`) +
+            FfiConverterFloat.allocationSize(value.`score`)
+    )
+    override fun write(value: EventData, buf: ByteBuffer) {
+            FfiConverterInt.write(value.`index`, buf)
+            FfiConverterString.write(value.`label`, buf)
+            FfiConverterDouble.write(value.`start`, buf)
+            FfiConverterDouble.write(value.`end`, buf)
+            FfiConverterFloat.write(value.`score`, buf)
+    }
+}
 internal data class FeatureData (
     val `kind`: kotlin.Int
     , 
@@ -1722,6 +2741,103 @@ internal object FfiConverterTypeInverseFacts: FfiConverterRustBuffer<InverseFact
             FfiConverterInt.write(value.`valuesPerFrame`, buf)
     }
 }
+internal data class JobFacts (
+    val `handle`: Handle
+    , 
+    val `settings`: SettingsFacts
+    , 
+    /**
+     * An enhancer's.
+     */
+    val `delay`: kotlin.Int?
+    , 
+    /**
+     * Of an embedder's vectors.
+     */
+    val `size`: kotlin.Int?
+): Disposable{
+    @Suppress("UNNECESSARY_SAFE_CALL") // codegen is much simpler if we unconditionally emit safe calls here
+    override fun destroy() {
+    Disposable.destroy(
+        this.`handle`,
+        this.`settings`,
+        this.`delay`,
+        this.`size`
+    )
+    }
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeJobFacts: FfiConverterRustBuffer<JobFacts> {
+    override fun read(buf: ByteBuffer): JobFacts {
+        return JobFacts(
+            FfiConverterTypeHandle.read(buf),
+            FfiConverterTypeSettingsFacts.read(buf),
+            FfiConverterOptionalInt.read(buf),
+            FfiConverterOptionalInt.read(buf),
+        )
+    }
+    override fun allocationSize(value: JobFacts) = (
+            FfiConverterTypeHandle.allocationSize(value.`handle`) +
+            FfiConverterTypeSettingsFacts.allocationSize(value.`settings`) +
+            FfiConverterOptionalInt.allocationSize(value.`delay`) +
+            FfiConverterOptionalInt.allocationSize(value.`size`)
+    )
+    override fun write(value: JobFacts, buf: ByteBuffer) {
+            FfiConverterTypeHandle.write(value.`handle`, buf)
+            FfiConverterTypeSettingsFacts.write(value.`settings`, buf)
+            FfiConverterOptionalInt.write(value.`delay`, buf)
+            FfiConverterOptionalInt.write(value.`size`, buf)
+    }
+}
+internal data class LineData (
+    val `start`: kotlin.Double
+    , 
+    val `end`: kotlin.Double
+    , 
+    val `text`: kotlin.String
+    , 
+    val `words`: List<WordData>
+    , 
+    val `language`: kotlin.String?
+    , 
+    val `tokens`: List<kotlin.Int>
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeLineData: FfiConverterRustBuffer<LineData> {
+    override fun read(buf: ByteBuffer): LineData {
+        return LineData(
+            FfiConverterDouble.read(buf),
+            FfiConverterDouble.read(buf),
+            FfiConverterString.read(buf),
+            FfiConverterSequenceTypeWordData.read(buf),
+            FfiConverterOptionalString.read(buf),
+            FfiConverterSequenceInt.read(buf),
+        )
+    }
+    override fun allocationSize(value: LineData) = (
+            FfiConverterDouble.allocationSize(value.`start`) +
+            FfiConverterDouble.allocationSize(value.`end`) +
+            FfiConverterString.allocationSize(value.`text`) +
+            FfiConverterSequenceTypeWordData.allocationSize(value.`words`) +
+            FfiConverterOptionalString.allocationSize(value.`language`) +
+            FfiConverterSequenceInt.allocationSize(value.`tokens`)
+    )
+    override fun write(value: LineData, buf: ByteBuffer) {
+            FfiConverterDouble.write(value.`start`, buf)
+            FfiConverterDouble.write(value.`end`, buf)
+            FfiConverterString.write(value.`text`, buf)
+            FfiConverterSequenceTypeWordData.write(value.`words`, buf)
+            FfiConverterOptionalString.write(value.`language`, buf)
+            FfiConverterSequenceInt.write(value.`tokens`, buf)
+    }
+}
 internal data class LoadOptions (
     /**
      * The JSON of pipeline settings, whose tensors are taken where none are named here.
@@ -1737,6 +2853,10 @@ internal data class LoadOptions (
     val `memoryLimit`: kotlin.Long?
     , 
     val `loopLimit`: kotlin.Long?
+    , 
+    val `threads`: kotlin.Int?
+    , 
+    val `keepMapped`: kotlin.Boolean?
 ){
     companion object
 }
@@ -1752,6 +2872,8 @@ internal object FfiConverterTypeLoadOptions: FfiConverterRustBuffer<LoadOptions>
             FfiConverterOptionalBoolean.read(buf),
             FfiConverterOptionalLong.read(buf),
             FfiConverterOptionalLong.read(buf),
+            FfiConverterOptionalInt.read(buf),
+            FfiConverterOptionalBoolean.read(buf),
         )
     }
     override fun allocationSize(value: LoadOptions) = (
@@ -1760,7 +2882,9 @@ internal object FfiConverterTypeLoadOptions: FfiConverterRustBuffer<LoadOptions>
             FfiConverterOptionalSequenceString.allocationSize(value.`outputs`) +
             FfiConverterOptionalBoolean.allocationSize(value.`fuse`) +
             FfiConverterOptionalLong.allocationSize(value.`memoryLimit`) +
-            FfiConverterOptionalLong.allocationSize(value.`loopLimit`)
+            FfiConverterOptionalLong.allocationSize(value.`loopLimit`) +
+            FfiConverterOptionalInt.allocationSize(value.`threads`) +
+            FfiConverterOptionalBoolean.allocationSize(value.`keepMapped`)
     )
     override fun write(value: LoadOptions, buf: ByteBuffer) {
             FfiConverterOptionalString.write(value.`settings`, buf)
@@ -1769,6 +2893,34 @@ internal object FfiConverterTypeLoadOptions: FfiConverterRustBuffer<LoadOptions>
             FfiConverterOptionalBoolean.write(value.`fuse`, buf)
             FfiConverterOptionalLong.write(value.`memoryLimit`, buf)
             FfiConverterOptionalLong.write(value.`loopLimit`, buf)
+            FfiConverterOptionalInt.write(value.`threads`, buf)
+            FfiConverterOptionalBoolean.write(value.`keepMapped`, buf)
+    }
+}
+internal data class Mapping (
+    val `address`: kotlin.Long
+    , 
+    val `length`: kotlin.Int
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeMapping: FfiConverterRustBuffer<Mapping> {
+    override fun read(buf: ByteBuffer): Mapping {
+        return Mapping(
+            FfiConverterLong.read(buf),
+            FfiConverterInt.read(buf),
+        )
+    }
+    override fun allocationSize(value: Mapping) = (
+            FfiConverterLong.allocationSize(value.`address`) +
+            FfiConverterInt.allocationSize(value.`length`)
+    )
+    override fun write(value: Mapping, buf: ByteBuffer) {
+            FfiConverterLong.write(value.`address`, buf)
+            FfiConverterInt.write(value.`length`, buf)
     }
 }
 internal data class ModelFacts (
@@ -1826,39 +2978,6 @@ internal object FfiConverterTypeModelFacts: FfiConverterRustBuffer<ModelFacts> {
             FfiConverterSequenceTypeFrontEndFacts.write(value.`frontEnds`, buf)
             FfiConverterOptionalSequenceString.write(value.`labels`, buf)
             FfiConverterOptionalInt.write(value.`sampleRate`, buf)
-    }
-}
-internal data class PipelineFacts (
-    val `handle`: Handle
-    , 
-    val `settings`: SettingsFacts
-): Disposable{
-    @Suppress("UNNECESSARY_SAFE_CALL") // codegen is much simpler if we unconditionally emit safe calls here
-    override fun destroy() {
-    Disposable.destroy(
-        this.`handle`,
-        this.`settings`
-    )
-    }
-    companion object
-}
-/**
- * @suppress
- */
-internal object FfiConverterTypePipelineFacts: FfiConverterRustBuffer<PipelineFacts> {
-    override fun read(buf: ByteBuffer): PipelineFacts {
-        return PipelineFacts(
-            FfiConverterTypeHandle.read(buf),
-            FfiConverterTypeSettingsFacts.read(buf),
-        )
-    }
-    override fun allocationSize(value: PipelineFacts) = (
-            FfiConverterTypeHandle.allocationSize(value.`handle`) +
-            FfiConverterTypeSettingsFacts.allocationSize(value.`settings`)
-    )
-    override fun write(value: PipelineFacts, buf: ByteBuffer) {
-            FfiConverterTypeHandle.write(value.`handle`, buf)
-            FfiConverterTypeSettingsFacts.write(value.`settings`, buf)
     }
 }
 internal data class PredictionData (
@@ -1967,6 +3086,32 @@ internal object FfiConverterTypeScoreData: FfiConverterRustBuffer<ScoreData> {
             FfiConverterFloat.write(value.`score`, buf)
     }
 }
+internal data class SegmentData (
+    val `firstSample`: kotlin.Long
+    , 
+    val `samples`: kotlin.ByteArray
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeSegmentData: FfiConverterRustBuffer<SegmentData> {
+    override fun read(buf: ByteBuffer): SegmentData {
+        return SegmentData(
+            FfiConverterLong.read(buf),
+            FfiConverterByteArray.read(buf),
+        )
+    }
+    override fun allocationSize(value: SegmentData) = (
+            FfiConverterLong.allocationSize(value.`firstSample`) +
+            FfiConverterByteArray.allocationSize(value.`samples`)
+    )
+    override fun write(value: SegmentData, buf: ByteBuffer) {
+            FfiConverterLong.write(value.`firstSample`, buf)
+            FfiConverterByteArray.write(value.`samples`, buf)
+    }
+}
 internal data class SettingsFacts (
     val `json`: kotlin.String
     , 
@@ -1977,6 +3122,8 @@ internal data class SettingsFacts (
     val `hop`: kotlin.Int?
     , 
     val `labels`: List<kotlin.String>?
+    , 
+    val `detects`: kotlin.Boolean
 ){
     companion object
 }
@@ -1991,6 +3138,7 @@ internal object FfiConverterTypeSettingsFacts: FfiConverterRustBuffer<SettingsFa
             FfiConverterOptionalInt.read(buf),
             FfiConverterOptionalInt.read(buf),
             FfiConverterOptionalSequenceString.read(buf),
+            FfiConverterBoolean.read(buf),
         )
     }
     override fun allocationSize(value: SettingsFacts) = (
@@ -1998,7 +3146,8 @@ internal object FfiConverterTypeSettingsFacts: FfiConverterRustBuffer<SettingsFa
             FfiConverterOptionalInt.allocationSize(value.`sampleRate`) +
             FfiConverterOptionalInt.allocationSize(value.`window`) +
             FfiConverterOptionalInt.allocationSize(value.`hop`) +
-            FfiConverterOptionalSequenceString.allocationSize(value.`labels`)
+            FfiConverterOptionalSequenceString.allocationSize(value.`labels`) +
+            FfiConverterBoolean.allocationSize(value.`detects`)
     )
     override fun write(value: SettingsFacts, buf: ByteBuffer) {
             FfiConverterString.write(value.`json`, buf)
@@ -2006,6 +3155,38 @@ internal object FfiConverterTypeSettingsFacts: FfiConverterRustBuffer<SettingsFa
             FfiConverterOptionalInt.write(value.`window`, buf)
             FfiConverterOptionalInt.write(value.`hop`, buf)
             FfiConverterOptionalSequenceString.write(value.`labels`, buf)
+            FfiConverterBoolean.write(value.`detects`, buf)
+    }
+}
+internal data class SourceData (
+    val `sampleRate`: kotlin.Int
+    , 
+    val `channels`: kotlin.Int
+    , 
+    val `only`: kotlin.Int?
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeSourceData: FfiConverterRustBuffer<SourceData> {
+    override fun read(buf: ByteBuffer): SourceData {
+        return SourceData(
+            FfiConverterInt.read(buf),
+            FfiConverterInt.read(buf),
+            FfiConverterOptionalInt.read(buf),
+        )
+    }
+    override fun allocationSize(value: SourceData) = (
+            FfiConverterInt.allocationSize(value.`sampleRate`) +
+            FfiConverterInt.allocationSize(value.`channels`) +
+            FfiConverterOptionalInt.allocationSize(value.`only`)
+    )
+    override fun write(value: SourceData, buf: ByteBuffer) {
+            FfiConverterInt.write(value.`sampleRate`, buf)
+            FfiConverterInt.write(value.`channels`, buf)
+            FfiConverterOptionalInt.write(value.`only`, buf)
     }
 }
 internal data class SpectrogramFacts (
@@ -2069,6 +3250,86 @@ internal object FfiConverterTypeSpectrogramFacts: FfiConverterRustBuffer<Spectro
             FfiConverterOptionalDouble.write(value.`firstFrameTime`, buf)
             FfiConverterOptionalByteArray.write(value.`binFrequencies`, buf)
             FfiConverterOptionalFloat.write(value.`decibelFactor`, buf)
+    }
+}
+internal data class SpeechChoices (
+    val `language`: kotlin.String?
+    , 
+    val `translate`: kotlin.Boolean
+    , 
+    val `timestamps`: kotlin.Boolean
+    , 
+    val `suppressTokens`: List<kotlin.Int>
+    , 
+    val `joinUtterances`: kotlin.Boolean
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeSpeechChoices: FfiConverterRustBuffer<SpeechChoices> {
+    override fun read(buf: ByteBuffer): SpeechChoices {
+        return SpeechChoices(
+            FfiConverterOptionalString.read(buf),
+            FfiConverterBoolean.read(buf),
+            FfiConverterBoolean.read(buf),
+            FfiConverterSequenceInt.read(buf),
+            FfiConverterBoolean.read(buf),
+        )
+    }
+    override fun allocationSize(value: SpeechChoices) = (
+            FfiConverterOptionalString.allocationSize(value.`language`) +
+            FfiConverterBoolean.allocationSize(value.`translate`) +
+            FfiConverterBoolean.allocationSize(value.`timestamps`) +
+            FfiConverterSequenceInt.allocationSize(value.`suppressTokens`) +
+            FfiConverterBoolean.allocationSize(value.`joinUtterances`)
+    )
+    override fun write(value: SpeechChoices, buf: ByteBuffer) {
+            FfiConverterOptionalString.write(value.`language`, buf)
+            FfiConverterBoolean.write(value.`translate`, buf)
+            FfiConverterBoolean.write(value.`timestamps`, buf)
+            FfiConverterSequenceInt.write(value.`suppressTokens`, buf)
+            FfiConverterBoolean.write(value.`joinUtterances`, buf)
+    }
+}
+internal data class SpeechFacts (
+    val `handle`: Handle
+    , 
+    val `sampleRate`: kotlin.Int
+    , 
+    val `languages`: List<kotlin.String>
+): Disposable{
+    @Suppress("UNNECESSARY_SAFE_CALL") // codegen is much simpler if we unconditionally emit safe calls here
+    override fun destroy() {
+    Disposable.destroy(
+        this.`handle`,
+        this.`sampleRate`,
+        this.`languages`
+    )
+    }
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeSpeechFacts: FfiConverterRustBuffer<SpeechFacts> {
+    override fun read(buf: ByteBuffer): SpeechFacts {
+        return SpeechFacts(
+            FfiConverterTypeHandle.read(buf),
+            FfiConverterInt.read(buf),
+            FfiConverterSequenceString.read(buf),
+        )
+    }
+    override fun allocationSize(value: SpeechFacts) = (
+            FfiConverterTypeHandle.allocationSize(value.`handle`) +
+            FfiConverterInt.allocationSize(value.`sampleRate`) +
+            FfiConverterSequenceString.allocationSize(value.`languages`)
+    )
+    override fun write(value: SpeechFacts, buf: ByteBuffer) {
+            FfiConverterTypeHandle.write(value.`handle`, buf)
+            FfiConverterInt.write(value.`sampleRate`, buf)
+            FfiConverterSequenceString.write(value.`languages`, buf)
     }
 }
 internal data class StreamFacts (
@@ -2243,11 +3504,72 @@ internal object FfiConverterTypeVerificationFacts: FfiConverterRustBuffer<Verifi
             FfiConverterString.write(value.`report`, buf)
     }
 }
+/**
+ * A model of voice activity, and the JSON of its settings.
+ */
+internal data class VoiceChoice (
+    val `model`: kotlin.Long
+    , 
+    val `settings`: kotlin.String
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeVoiceChoice: FfiConverterRustBuffer<VoiceChoice> {
+    override fun read(buf: ByteBuffer): VoiceChoice {
+        return VoiceChoice(
+            FfiConverterLong.read(buf),
+            FfiConverterString.read(buf),
+        )
+    }
+    override fun allocationSize(value: VoiceChoice) = (
+            FfiConverterLong.allocationSize(value.`model`) +
+            FfiConverterString.allocationSize(value.`settings`)
+    )
+    override fun write(value: VoiceChoice, buf: ByteBuffer) {
+            FfiConverterLong.write(value.`model`, buf)
+            FfiConverterString.write(value.`settings`, buf)
+    }
+}
+internal data class WordData (
+    val `start`: kotlin.Double
+    , 
+    val `end`: kotlin.Double
+    , 
+    val `text`: kotlin.String
+){
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeWordData: FfiConverterRustBuffer<WordData> {
+    override fun read(buf: ByteBuffer): WordData {
+        return WordData(
+            FfiConverterDouble.read(buf),
+            FfiConverterDouble.read(buf),
+            FfiConverterString.read(buf),
+        )
+    }
+    override fun allocationSize(value: WordData) = (
+            FfiConverterDouble.allocationSize(value.`start`) +
+            FfiConverterDouble.allocationSize(value.`end`) +
+            FfiConverterString.allocationSize(value.`text`)
+    )
+    override fun write(value: WordData, buf: ByteBuffer) {
+            FfiConverterDouble.write(value.`start`, buf)
+            FfiConverterDouble.write(value.`end`, buf)
+            FfiConverterString.write(value.`text`, buf)
+    }
+}
 internal sealed class Failure(message: String): kotlin.Exception(message) {
         class Invalid(message: String) : Failure(message)
         class Unsupported(message: String) : Failure(message)
         class Limit(message: String) : Failure(message)
         class Io(message: String) : Failure(message)
+        class Cancelled(message: String) : Failure(message)
         class State(message: String) : Failure(message)
         class Panic(message: String) : Failure(message)
     companion object ErrorHandler : UniffiRustCallStatusErrorHandler<Failure> {
@@ -2264,8 +3586,9 @@ internal object FfiConverterTypeFailure : FfiConverterRustBuffer<Failure> {
             2 -> Failure.Unsupported(FfiConverterString.read(buf))
             3 -> Failure.Limit(FfiConverterString.read(buf))
             4 -> Failure.Io(FfiConverterString.read(buf))
-            5 -> Failure.State(FfiConverterString.read(buf))
-            6 -> Failure.Panic(FfiConverterString.read(buf))
+            5 -> Failure.Cancelled(FfiConverterString.read(buf))
+            6 -> Failure.State(FfiConverterString.read(buf))
+            7 -> Failure.Panic(FfiConverterString.read(buf))
             else -> throw RuntimeException("invalid error enum value, something is very wrong!!")
         }
     }
@@ -2290,15 +3613,104 @@ internal object FfiConverterTypeFailure : FfiConverterRustBuffer<Failure> {
                 buf.putInt(4)
                 Unit
             }
-            is Failure.State -> {
+            is Failure.Cancelled -> {
                 buf.putInt(5)
                 Unit
             }
-            is Failure.Panic -> {
+            is Failure.State -> {
                 buf.putInt(6)
                 Unit
             }
+            is Failure.Panic -> {
+                buf.putInt(7)
+                Unit
+            }
         }.let { /* this makes the `when` an expression, which ensures it is exhaustive */ }
+    }
+}
+internal sealed class FileException: kotlin.Exception() {
+    class Unreadable(
+        val `reason`: kotlin.String
+        ) : FileException() {
+        override val message
+            get() = "reason=${ `reason` }"
+    }
+    companion object ErrorHandler : UniffiRustCallStatusErrorHandler<FileException> {
+        override fun lift(error_buf: RustBuffer.ByValue): FileException = FfiConverterTypeFileError.lift(error_buf)
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeFileError : FfiConverterRustBuffer<FileException> {
+    override fun read(buf: ByteBuffer): FileException {
+        return when(buf.getInt()) {
+            1 -> FileException.Unreadable(
+                FfiConverterString.read(buf),
+                )
+            else -> throw RuntimeException("invalid error enum value, something is very wrong!!")
+        }
+    }
+    override fun allocationSize(value: FileException): ULong {
+        return when(value) {
+            is FileException.Unreadable -> (
+                // Add the size for the Int that specifies the variant plus the size needed for all fields
+                4UL
+                + FfiConverterString.allocationSize(value.`reason`)
+            )
+        }
+    }
+    override fun write(value: FileException, buf: ByteBuffer) {
+        when(value) {
+            is FileException.Unreadable -> {
+                buf.putInt(1)
+                FfiConverterString.write(value.`reason`, buf)
+                Unit
+            }
+        }.let { /* this makes the `when` an expression, which ensures it is exhaustive */ }
+    }
+}
+enum class JobKind {
+    PIPELINE,
+    SEGMENTER,
+    ENHANCER,
+    EMBEDDER;
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeJobKind: FfiConverterRustBuffer<JobKind> {
+    override fun read(buf: ByteBuffer) = try {
+        JobKind.values()[buf.getInt() - 1]
+    } catch (e: IndexOutOfBoundsException) {
+        throw RuntimeException("invalid enum value, something is very wrong!!", e)
+    }
+    override fun allocationSize(value: JobKind) = 4UL
+    override fun write(value: JobKind, buf: ByteBuffer) {
+        buf.putInt(value.ordinal + 1)
+    }
+}
+enum class NumberType {
+    U8,
+    I16,
+    I24,
+    I32,
+    F32;
+    companion object
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeNumberType: FfiConverterRustBuffer<NumberType> {
+    override fun read(buf: ByteBuffer) = try {
+        NumberType.values()[buf.getInt() - 1]
+    } catch (e: IndexOutOfBoundsException) {
+        throw RuntimeException("invalid enum value, something is very wrong!!", e)
+    }
+    override fun allocationSize(value: NumberType) = 4UL
+    override fun write(value: NumberType, buf: ByteBuffer) {
+        buf.putInt(value.ordinal + 1)
     }
 }
 /**
@@ -2486,6 +3898,84 @@ internal object FfiConverterOptionalByteArray: FfiConverterRustBuffer<kotlin.Byt
 /**
  * @suppress
  */
+internal object FfiConverterOptionalTypeContents: FfiConverterRustBuffer<Contents?> {
+    override fun read(buf: ByteBuffer): Contents? {
+        if (buf.get().toInt() == 0) {
+            return null
+        }
+        return FfiConverterTypeContents.read(buf)
+    }
+    override fun allocationSize(value: Contents?): ULong {
+        if (value == null) {
+            return 1UL
+        } else {
+            return 1UL + FfiConverterTypeContents.allocationSize(value)
+        }
+    }
+    override fun write(value: Contents?, buf: ByteBuffer) {
+        if (value == null) {
+            buf.put(0)
+        } else {
+            buf.put(1)
+            FfiConverterTypeContents.write(value, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterOptionalTypeEmbeddingData: FfiConverterRustBuffer<EmbeddingData?> {
+    override fun read(buf: ByteBuffer): EmbeddingData? {
+        if (buf.get().toInt() == 0) {
+            return null
+        }
+        return FfiConverterTypeEmbeddingData.read(buf)
+    }
+    override fun allocationSize(value: EmbeddingData?): ULong {
+        if (value == null) {
+            return 1UL
+        } else {
+            return 1UL + FfiConverterTypeEmbeddingData.allocationSize(value)
+        }
+    }
+    override fun write(value: EmbeddingData?, buf: ByteBuffer) {
+        if (value == null) {
+            buf.put(0)
+        } else {
+            buf.put(1)
+            FfiConverterTypeEmbeddingData.write(value, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterOptionalTypeMapping: FfiConverterRustBuffer<Mapping?> {
+    override fun read(buf: ByteBuffer): Mapping? {
+        if (buf.get().toInt() == 0) {
+            return null
+        }
+        return FfiConverterTypeMapping.read(buf)
+    }
+    override fun allocationSize(value: Mapping?): ULong {
+        if (value == null) {
+            return 1UL
+        } else {
+            return 1UL + FfiConverterTypeMapping.allocationSize(value)
+        }
+    }
+    override fun write(value: Mapping?, buf: ByteBuffer) {
+        if (value == null) {
+            buf.put(0)
+        } else {
+            buf.put(1)
+            FfiConverterTypeMapping.write(value, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
 internal object FfiConverterOptionalTypeRecipeFacts: FfiConverterRustBuffer<RecipeFacts?> {
     override fun read(buf: ByteBuffer): RecipeFacts? {
         if (buf.get().toInt() == 0) {
@@ -2532,6 +4022,32 @@ internal object FfiConverterOptionalTypeScoreData: FfiConverterRustBuffer<ScoreD
         } else {
             buf.put(1)
             FfiConverterTypeScoreData.write(value, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterOptionalTypeVoiceChoice: FfiConverterRustBuffer<VoiceChoice?> {
+    override fun read(buf: ByteBuffer): VoiceChoice? {
+        if (buf.get().toInt() == 0) {
+            return null
+        }
+        return FfiConverterTypeVoiceChoice.read(buf)
+    }
+    override fun allocationSize(value: VoiceChoice?): ULong {
+        if (value == null) {
+            return 1UL
+        } else {
+            return 1UL + FfiConverterTypeVoiceChoice.allocationSize(value)
+        }
+    }
+    override fun write(value: VoiceChoice?, buf: ByteBuffer) {
+        if (value == null) {
+            buf.put(0)
+        } else {
+            buf.put(1)
+            FfiConverterTypeVoiceChoice.write(value, buf)
         }
     }
 }
@@ -2660,6 +4176,50 @@ internal object FfiConverterSequenceString: FfiConverterRustBuffer<List<kotlin.S
 /**
  * @suppress
  */
+internal object FfiConverterSequenceTypeEmbeddingData: FfiConverterRustBuffer<List<EmbeddingData>> {
+    override fun read(buf: ByteBuffer): List<EmbeddingData> {
+        val len = buf.getInt()
+        return List<EmbeddingData>(len) {
+            FfiConverterTypeEmbeddingData.read(buf)
+        }
+    }
+    override fun allocationSize(value: List<EmbeddingData>): ULong {
+        val sizeForLength = 4UL
+        val sizeForItems = value.map { FfiConverterTypeEmbeddingData.allocationSize(it) }.sum()
+        return sizeForLength + sizeForItems
+    }
+    override fun write(value: List<EmbeddingData>, buf: ByteBuffer) {
+        buf.putInt(value.size)
+        value.iterator().forEach {
+            FfiConverterTypeEmbeddingData.write(it, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterSequenceTypeEventData: FfiConverterRustBuffer<List<EventData>> {
+    override fun read(buf: ByteBuffer): List<EventData> {
+        val len = buf.getInt()
+        return List<EventData>(len) {
+            FfiConverterTypeEventData.read(buf)
+        }
+    }
+    override fun allocationSize(value: List<EventData>): ULong {
+        val sizeForLength = 4UL
+        val sizeForItems = value.map { FfiConverterTypeEventData.allocationSize(it) }.sum()
+        return sizeForLength + sizeForItems
+    }
+    override fun write(value: List<EventData>, buf: ByteBuffer) {
+        buf.putInt(value.size)
+        value.iterator().forEach {
+            FfiConverterTypeEventData.write(it, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
 internal object FfiConverterSequenceTypeFrontEndFacts: FfiConverterRustBuffer<List<FrontEndFacts>> {
     override fun read(buf: ByteBuffer): List<FrontEndFacts> {
         val len = buf.getInt()
@@ -2676,6 +4236,28 @@ internal object FfiConverterSequenceTypeFrontEndFacts: FfiConverterRustBuffer<Li
         buf.putInt(value.size)
         value.iterator().forEach {
             FfiConverterTypeFrontEndFacts.write(it, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterSequenceTypeLineData: FfiConverterRustBuffer<List<LineData>> {
+    override fun read(buf: ByteBuffer): List<LineData> {
+        val len = buf.getInt()
+        return List<LineData>(len) {
+            FfiConverterTypeLineData.read(buf)
+        }
+    }
+    override fun allocationSize(value: List<LineData>): ULong {
+        val sizeForLength = 4UL
+        val sizeForItems = value.map { FfiConverterTypeLineData.allocationSize(it) }.sum()
+        return sizeForLength + sizeForItems
+    }
+    override fun write(value: List<LineData>, buf: ByteBuffer) {
+        buf.putInt(value.size)
+        value.iterator().forEach {
+            FfiConverterTypeLineData.write(it, buf)
         }
     }
 }
@@ -2726,6 +4308,28 @@ internal object FfiConverterSequenceTypeScoreData: FfiConverterRustBuffer<List<S
 /**
  * @suppress
  */
+internal object FfiConverterSequenceTypeSegmentData: FfiConverterRustBuffer<List<SegmentData>> {
+    override fun read(buf: ByteBuffer): List<SegmentData> {
+        val len = buf.getInt()
+        return List<SegmentData>(len) {
+            FfiConverterTypeSegmentData.read(buf)
+        }
+    }
+    override fun allocationSize(value: List<SegmentData>): ULong {
+        val sizeForLength = 4UL
+        val sizeForItems = value.map { FfiConverterTypeSegmentData.allocationSize(it) }.sum()
+        return sizeForLength + sizeForItems
+    }
+    override fun write(value: List<SegmentData>, buf: ByteBuffer) {
+        buf.putInt(value.size)
+        value.iterator().forEach {
+            FfiConverterTypeSegmentData.write(it, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
 internal object FfiConverterSequenceTypeTensorData: FfiConverterRustBuffer<List<TensorData>> {
     override fun read(buf: ByteBuffer): List<TensorData> {
         val len = buf.getInt()
@@ -2764,6 +4368,28 @@ internal object FfiConverterSequenceTypeTensorFacts: FfiConverterRustBuffer<List
         buf.putInt(value.size)
         value.iterator().forEach {
             FfiConverterTypeTensorFacts.write(it, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterSequenceTypeWordData: FfiConverterRustBuffer<List<WordData>> {
+    override fun read(buf: ByteBuffer): List<WordData> {
+        val len = buf.getInt()
+        return List<WordData>(len) {
+            FfiConverterTypeWordData.read(buf)
+        }
+    }
+    override fun allocationSize(value: List<WordData>): ULong {
+        val sizeForLength = 4UL
+        val sizeForItems = value.map { FfiConverterTypeWordData.allocationSize(it) }.sum()
+        return sizeForLength + sizeForItems
+    }
+    override fun write(value: List<WordData>, buf: ByteBuffer) {
+        buf.putInt(value.size)
+        value.iterator().forEach {
+            FfiConverterTypeWordData.write(it, buf)
         }
     }
 }
@@ -2818,6 +4444,17 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
 }
     )
     }
+        /**
+         * The next samples, of which there are none at the end, and all notes so far.
+         */
+    @Throws(Failure::class) internal fun `audioReaderNext`(`id`: kotlin.Long): AudioData {
+            return FfiConverterTypeAudioData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_audio_reader_next(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
     @Throws(Failure::class) internal fun `audioResampled`(`audio`: AudioData, `sampleRate`: kotlin.Int): AudioData {
             return FfiConverterTypeAudioData.lift(
     uniffiRustCallWithError(Failure) { _status ->
@@ -2832,6 +4469,14 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
     uniffiRustCallWithError(Failure) { _status ->
     UniffiLib.uniffi_melwright_jni_fn_func_audio_to_wav_bytes(
         FfiConverterTypeAudioData.lower(`audio`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `openAudioReader`(`path`: kotlin.String): Handle {
+            return FfiConverterTypeHandle.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_open_audio_reader(
+        FfiConverterString.lower(`path`),_status)
 }
     )
     }
@@ -2864,6 +4509,20 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
         FfiConverterTypeLoadOptions.lower(`options`),
         FfiConverterByteArray.lower(`model`),
         FfiConverterLong.lower(`budgetMillis`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `cancelWork`(`id`: kotlin.Long)
+        = 
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_cancel_work(
+        FfiConverterLong.lower(`id`),_status)
+}
+    @Throws(Failure::class) internal fun `openCancellation`(): Handle {
+            return FfiConverterTypeHandle.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_open_cancellation(
+        _status)
 }
     )
     }
@@ -2921,6 +4580,124 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
 }
     )
     }
+    @Throws(Failure::class) internal fun `embedderMean`(`id`: kotlin.Long): EmbeddingData? {
+            return FfiConverterOptionalTypeEmbeddingData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_embedder_mean(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `jobNotes`(`id`: kotlin.Long): List<kotlin.String> {
+            return FfiConverterSequenceString.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_job_notes(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `jobReset`(`id`: kotlin.Long)
+        = 
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_job_reset(
+        FfiConverterLong.lower(`id`),_status)
+}
+    @Throws(Failure::class) internal fun `jobSetCancellation`(`id`: kotlin.Long, `cancellation`: kotlin.Long?)
+        = 
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_job_set_cancellation(
+        FfiConverterLong.lower(`id`),
+        FfiConverterOptionalLong.lower(`cancellation`),_status)
+}
+    @Throws(Failure::class) internal fun `openJob`(`kind`: JobKind, `model`: kotlin.Long, `settings`: kotlin.String, `source`: SourceData): JobFacts {
+            return FfiConverterTypeJobFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_open_job(
+        FfiConverterTypeJobKind.lower(`kind`),
+        FfiConverterLong.lower(`model`),
+        FfiConverterString.lower(`settings`),
+        FfiConverterTypeSourceData.lower(`source`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `pipelineEvents`(`id`: kotlin.Long): List<EventData> {
+            return FfiConverterSequenceTypeEventData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_pipeline_events(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `settingsChanged`(`base`: kotlin.String, `changes`: kotlin.String): SettingsFacts {
+            return FfiConverterTypeSettingsFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_settings_changed(
+        FfiConverterString.lower(`base`),
+        FfiConverterString.lower(`changes`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `settingsFromJson`(`text`: kotlin.String, `labels`: kotlin.String?): SettingsFacts {
+            return FfiConverterTypeSettingsFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_settings_from_json(
+        FfiConverterString.lower(`text`),
+        FfiConverterOptionalString.lower(`labels`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `settingsPreset`(`name`: kotlin.String): SettingsFacts {
+            return FfiConverterTypeSettingsFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_settings_preset(
+        FfiConverterString.lower(`name`),_status)
+}
+    )
+    }
+        /**
+         * Each name, followed by its summary.
+         */
+    @Throws(Failure::class) internal fun `settingsPresets`(): List<kotlin.String> {
+            return FfiConverterSequenceString.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_settings_presets(
+        _status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `takeEmbeddings`(`id`: kotlin.Long): List<EmbeddingData> {
+            return FfiConverterSequenceTypeEmbeddingData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_take_embeddings(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `takePredictions`(`id`: kotlin.Long): List<PredictionData> {
+            return FfiConverterSequenceTypePredictionData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_take_predictions(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `takeSegments`(`id`: kotlin.Long): List<SegmentData> {
+            return FfiConverterSequenceTypeSegmentData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_take_segments(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `vectorSimilarity`(`own`: kotlin.ByteArray, `other`: kotlin.ByteArray): kotlin.Float {
+            return FfiConverterFloat.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_vector_similarity(
+        FfiConverterByteArray.lower(`own`),
+        FfiConverterByteArray.lower(`other`),_status)
+}
+    )
+    }
     @Throws(Failure::class) internal fun `loadModelBytes`(`options`: LoadOptions, `bytes`: kotlin.ByteArray): ModelFacts {
             return FfiConverterTypeModelFacts.lift(
     uniffiRustCallWithError(Failure) { _status ->
@@ -2936,6 +4713,25 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
     UniffiLib.uniffi_melwright_jni_fn_func_load_model_file(
         FfiConverterTypeLoadOptions.lower(`options`),
         FfiConverterString.lower(`path`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `loadModelFor`(`settings`: kotlin.String, `path`: kotlin.String): ModelFacts {
+            return FfiConverterTypeModelFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_load_model_for(
+        FfiConverterString.lower(`settings`),
+        FfiConverterString.lower(`path`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `loadModelFrom`(`options`: LoadOptions, `name`: kotlin.String, `folder`: Folder): ModelFacts {
+            return FfiConverterTypeModelFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_load_model_from(
+        FfiConverterTypeLoadOptions.lower(`options`),
+        FfiConverterString.lower(`name`),
+        FfiConverterTypeFolder.lower(`folder`),_status)
 }
     )
     }
@@ -2962,6 +4758,13 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
     UniffiLib.uniffi_melwright_jni_fn_func_session_reset(
         FfiConverterLong.lower(`id`),_status)
 }
+    @Throws(Failure::class) internal fun `sessionRunUntil`(`id`: kotlin.Long, `cancellation`: kotlin.Long)
+        = 
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_session_run_until(
+        FfiConverterLong.lower(`id`),
+        FfiConverterLong.lower(`cancellation`),_status)
+}
     @Throws(Failure::class) internal fun `sessionSetInputBytes`(`id`: kotlin.Long, `name`: kotlin.String, `bytes`: kotlin.ByteArray)
         = 
     uniffiRustCallWithError(Failure) { _status ->
@@ -2970,47 +4773,34 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
         FfiConverterString.lower(`name`),
         FfiConverterByteArray.lower(`bytes`),_status)
 }
-    @Throws(Failure::class) internal fun `openPipeline`(`model`: kotlin.Long, `settings`: kotlin.String, `sourceRate`: kotlin.Int): PipelineFacts {
-            return FfiConverterTypePipelineFacts.lift(
+    @Throws(Failure::class) internal fun `openPcm`(`source`: SourceData, `number`: NumberType): Handle {
+            return FfiConverterTypeHandle.lift(
     uniffiRustCallWithError(Failure) { _status ->
-    UniffiLib.uniffi_melwright_jni_fn_func_open_pipeline(
-        FfiConverterLong.lower(`model`),
-        FfiConverterString.lower(`settings`),
-        FfiConverterInt.lower(`sourceRate`),_status)
+    UniffiLib.uniffi_melwright_jni_fn_func_open_pcm(
+        FfiConverterTypeSourceData.lower(`source`),
+        FfiConverterTypeNumberType.lower(`number`),_status)
 }
     )
     }
-    @Throws(Failure::class) internal fun `pipelineNotes`(`id`: kotlin.Long): List<kotlin.String> {
-            return FfiConverterSequenceString.lift(
+        /**
+         * Returns how many mono samples then wait to be taken.
+         */
+    @Throws(Failure::class) internal fun `pcmFinish`(`id`: kotlin.Long): kotlin.Int {
+            return FfiConverterInt.lift(
     uniffiRustCallWithError(Failure) { _status ->
-    UniffiLib.uniffi_melwright_jni_fn_func_pipeline_notes(
+    UniffiLib.uniffi_melwright_jni_fn_func_pcm_finish(
         FfiConverterLong.lower(`id`),_status)
 }
     )
     }
-    @Throws(Failure::class) internal fun `pipelineReset`(`id`: kotlin.Long)
+    @Throws(Failure::class) internal fun `pcmSetFormat`(`id`: kotlin.Long, `source`: SourceData, `number`: NumberType)
         = 
     uniffiRustCallWithError(Failure) { _status ->
-    UniffiLib.uniffi_melwright_jni_fn_func_pipeline_reset(
-        FfiConverterLong.lower(`id`),_status)
+    UniffiLib.uniffi_melwright_jni_fn_func_pcm_set_format(
+        FfiConverterLong.lower(`id`),
+        FfiConverterTypeSourceData.lower(`source`),
+        FfiConverterTypeNumberType.lower(`number`),_status)
 }
-    @Throws(Failure::class) internal fun `pipelineTakePredictions`(`id`: kotlin.Long): List<PredictionData> {
-            return FfiConverterSequenceTypePredictionData.lift(
-    uniffiRustCallWithError(Failure) { _status ->
-    UniffiLib.uniffi_melwright_jni_fn_func_pipeline_take_predictions(
-        FfiConverterLong.lower(`id`),_status)
-}
-    )
-    }
-    @Throws(Failure::class) internal fun `settingsFromJson`(`text`: kotlin.String, `labels`: kotlin.String?): SettingsFacts {
-            return FfiConverterTypeSettingsFacts.lift(
-    uniffiRustCallWithError(Failure) { _status ->
-    UniffiLib.uniffi_melwright_jni_fn_func_settings_from_json(
-        FfiConverterString.lower(`text`),
-        FfiConverterOptionalString.lower(`labels`),_status)
-}
-    )
-    }
     @Throws(Failure::class) internal fun `recipeFromJson`(`text`: kotlin.String): RecipeFacts {
             return FfiConverterTypeRecipeFacts.lift(
     uniffiRustCallWithError(Failure) { _status ->
@@ -3073,6 +4863,53 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
     UniffiLib.uniffi_melwright_jni_fn_func_spectrogram_samples_for(
         FfiConverterLong.lower(`id`),
         FfiConverterInt.lower(`frames`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `loadSpeechFolder`(`options`: LoadOptions, `path`: kotlin.String, `variant`: kotlin.String?): SpeechFacts {
+            return FfiConverterTypeSpeechFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_load_speech_folder(
+        FfiConverterTypeLoadOptions.lower(`options`),
+        FfiConverterString.lower(`path`),
+        FfiConverterOptionalString.lower(`variant`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `loadSpeechFrom`(`options`: LoadOptions, `folder`: Folder, `variant`: kotlin.String?): SpeechFacts {
+            return FfiConverterTypeSpeechFacts.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_load_speech_from(
+        FfiConverterTypeLoadOptions.lower(`options`),
+        FfiConverterTypeFolder.lower(`folder`),
+        FfiConverterOptionalString.lower(`variant`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `openTranscriber`(`model`: kotlin.Long, `choices`: SpeechChoices, `source`: SourceData, `voice`: VoiceChoice?): Handle {
+            return FfiConverterTypeHandle.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_open_transcriber(
+        FfiConverterLong.lower(`model`),
+        FfiConverterTypeSpeechChoices.lower(`choices`),
+        FfiConverterTypeSourceData.lower(`source`),
+        FfiConverterOptionalTypeVoiceChoice.lower(`voice`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `takeLines`(`id`: kotlin.Long): List<LineData> {
+            return FfiConverterSequenceTypeLineData.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_take_lines(
+        FfiConverterLong.lower(`id`),_status)
+}
+    )
+    }
+    @Throws(Failure::class) internal fun `transcriberSecondsDone`(`id`: kotlin.Long): kotlin.Double {
+            return FfiConverterDouble.lift(
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_transcriber_seconds_done(
+        FfiConverterLong.lower(`id`),_status)
 }
     )
     }

@@ -1,9 +1,14 @@
 //! Audio files.
 
-use melwright::Audio;
+use std::sync::{Arc, Mutex};
+
+use melwright::{Audio, AudioReader};
 
 use crate::{
-    kotlin::numbers::{bytes, floats, unsigned},
+    kotlin::{
+        handle::{Handle, exclusively},
+        numbers::{bytes, floats, unsigned},
+    },
     logic::Result,
 };
 
@@ -44,4 +49,23 @@ fn audio_resampled(audio: AudioData, sample_rate: i32) -> Result<AudioData> {
 #[uniffi::export]
 fn audio_to_wav_bytes(audio: AudioData) -> Result<Vec<u8>> {
     Ok(audio.into_audio()?.to_wav_bytes()?)
+}
+
+#[uniffi::export]
+fn open_audio_reader(path: &str) -> Result<Arc<Handle>> {
+    Ok(Handle::open(Mutex::new(AudioReader::open(path)?)))
+}
+
+/// The next samples, of which there are none at the end, and all notes so far.
+#[uniffi::export]
+fn audio_reader_next(id: i64) -> Result<AudioData> {
+    exclusively(id, |reader: &mut AudioReader| {
+        let samples = loop {
+            match reader.next_chunk()? {
+                Some([]) => {}
+                chunk => break bytes(chunk.unwrap_or_default()),
+            }
+        };
+        Ok(AudioData { samples, sample_rate: reader.sample_rate() as i32, notes: reader.notes().to_vec() })
+    })
 }

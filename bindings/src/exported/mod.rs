@@ -2,11 +2,15 @@
 
 mod audio;
 mod bench;
+mod cancellation;
+mod files;
 mod inverse;
+mod jobs;
 mod model;
-mod pipeline;
+mod pcm;
 mod recipe;
 mod spectrogram;
+mod speech;
 mod stream;
 mod verify;
 mod wav_writer;
@@ -23,6 +27,7 @@ enum Failure {
     Unsupported(String),
     Limit(String),
     Io(String),
+    Cancelled(String),
     State(String),
     Panic(String),
 }

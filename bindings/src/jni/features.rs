@@ -9,7 +9,7 @@ use crate::{
         handle::{exclusively, find},
         numbers::unsigned,
     },
-    logic::{Failure, Result, Samples, WavWriter, features},
+    logic::{Failure, Result, Samples, WavWriter, features, pcm::Pcm},
 };
 
 /// Kotlin's `Layout`, with its enums as ordinals.
@@ -113,4 +113,16 @@ pub fn write_wav(id: i64, samples: &Array) -> Result<usize> {
 
 pub fn flush_wav(id: i64) -> Result<usize> {
     exclusively(id, |writer: &mut WavWriter| Ok(writer.0.flush().map(|()| 0)?))
+}
+
+/// Returns how many mono samples then wait to be taken.
+pub fn push_pcm(id: i64, bytes: &Array) -> Result<usize> {
+    exclusively(id, |pcm: &mut Pcm| with_buffers(|input, _| pcm.push(bytes.read(input)?).map(|()| pcm.waiting.len())))
+}
+
+pub fn take_pcm(id: i64, out: &Array) -> Result<usize> {
+    exclusively(id, |pcm: &mut Pcm| {
+        out.write(&pcm.waiting)?;
+        Ok(pcm.waiting.drain(..).len())
+    })
 }

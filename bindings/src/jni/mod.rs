@@ -10,6 +10,8 @@ macro_rules! call {
 mod array;
 mod features;
 #[cfg(feature = "executor")]
+mod jobs;
+#[cfg(feature = "executor")]
 mod models;
 mod scratch;
 
@@ -62,6 +64,9 @@ natives! {
     fn writeWav(id: jlong | samples[object, storage, offset, length]) => features::write_wav(id, &samples);
     fn flushWav(id: jlong) => features::flush_wav(id);
 
+    fn pushPcm(id: jlong | bytes[object, storage, offset, length]) => features::push_pcm(id, &bytes);
+    fn takePcm(id: jlong | out[object, storage, offset, length]) => features::take_pcm(id, &out);
+
     fn push(id: jlong | samples[source, source_storage, source_offset, source_length] | out[object, storage, offset, length])
         => features::push(id, &samples, &out);
     fn finish(id: jlong | out[object, storage, offset, length]) => features::finish(id, &out);
@@ -80,13 +85,16 @@ natives! {
     fn outputInto(id: jlong; name{string} | out[object, storage, offset, length])
         => needs!("executor", (id, name, out), models::output_into(id, &name, &out));
 
-    fn pushToPipeline(id: jlong, with_tensors: jboolean | samples[object, storage, offset, length])
-        => needs!("executor", (id, samples, with_tensors), models::push(id, &samples, with_tensors));
-    fn finishPipeline(id: jlong, with_tensors: jboolean)
-        => needs!("executor", (id, with_tensors), models::finish(id, with_tensors));
+    fn pushToJob(id: jlong | samples[object, storage, offset, length])
+        => needs!("executor", (id, samples), jobs::push(id, &samples));
+    fn finishJob(id: jlong) => needs!("executor", (id), jobs::finish(id));
+    fn keepTensors(id: jlong, keep: jboolean) => needs!("executor", (id, keep), jobs::keep_tensors(id, keep));
+    fn isSpeaking(id: jlong) => needs!("executor", (id), jobs::is_speaking(id));
+    fn takeSound(id: jlong | out[object, storage, offset, length])
+        => needs!("executor", (id, out), jobs::take_sound(id, &out));
     fn takeScores(
         id: jlong | header[buffer, buffer_storage, buffer_offset, buffer_length] | scores[object, storage, offset, length]
-    ) => needs!("executor", (id, header, scores), models::take_scores(id, &header, &scores));
+    ) => needs!("executor", (id, header, scores), jobs::take_scores(id, &header, &scores));
 }
 
 /// # Safety

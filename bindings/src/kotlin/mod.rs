@@ -2,4 +2,6 @@
 
 pub mod guard;
 pub mod handle;
+#[cfg(feature = "executor")]
+pub mod job;
 pub mod numbers;

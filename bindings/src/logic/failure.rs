@@ -13,6 +13,7 @@ pub enum Failure {
     Unsupported(String),
     Limit(String),
     Io(String),
+    Cancelled(String),
     /// The object is closed, or another thread is using it.
     State(String),
     Panic(String),
@@ -23,9 +24,9 @@ impl Failure {
         Self::Limit(format!("{values} values are past the limit of this process's memory"))
     }
 
-    #[cfg(not(all(feature = "executor", feature = "bench", feature = "verify")))]
+    #[cfg(not(all(feature = "transcriber", feature = "bench", feature = "verify")))]
     pub fn lacking(feature: &str) -> Self {
-        let artifact = if feature == "executor" { "melwright" } else { "melwright-bench" };
+        let artifact = if matches!(feature, "executor" | "transcriber") { "melwright" } else { "melwright-bench" };
         Self::Unsupported(format!(
             "this library was built without the cargo feature `{feature}`: depend on `{artifact}`, or add the feature \
              to `bindings/build --features`"
@@ -36,8 +37,8 @@ impl Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Failure::*;
-        let (Invalid(message) | Unsupported(message) | Limit(message) | Io(message) | State(message) | Panic(message)) =
-            self;
+        let (Invalid(message) | Unsupported(message) | Limit(message) | Io(message) | Cancelled(message)
+        | State(message) | Panic(message)) = self;
         formatter.write_str(message)
     }
 }
@@ -49,6 +50,7 @@ impl From<melwright::Error> for Failure {
             ErrorKind::Unsupported => Self::Unsupported,
             ErrorKind::Limit => Self::Limit,
             ErrorKind::Io => Self::Io,
+            ErrorKind::Cancelled => Self::Cancelled,
             _ => Self::Invalid,
         };
         variant(error.to_string())

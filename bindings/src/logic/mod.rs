@@ -5,7 +5,8 @@ pub mod bench;
 mod failure;
 pub mod features;
 #[cfg(feature = "executor")]
-pub mod pipeline;
+pub mod jobs;
+pub mod pcm;
 mod samples;
 #[cfg(feature = "executor")]
 pub mod session;

@@ -1,13 +1,13 @@
 //! Opening a job, and the calls that all jobs share.
 
-use melwright::{Cancellation, Model, PipelineSettings, Source};
+use melwright::{Cancellation, Model, PipelineSettings};
 
 use super::{JobFacts, JobKind, SettingsFacts, SourceData};
 use crate::{
     kotlin::{
         handle::find,
         job::{self, with_any},
-        numbers::{int, unsigned},
+        numbers::int,
     },
     logic::{
         Result,
@@ -26,16 +26,9 @@ pub fn describe(settings: &PipelineSettings) -> Result<SettingsFacts> {
     })
 }
 
-pub fn source(data: SourceData) -> Result<Source> {
-    let all = Source::new(unsigned("sourceRate", data.sample_rate)?).channels(unsigned("channels", data.channels)?);
-    Ok(match data.only {
-        Some(channel) => all.only(unsigned("the channel", channel)?),
-        None => all,
-    })
-}
-
-pub fn open(kind: JobKind, model: i64, settings: &str, pcm: SourceData) -> Result<JobFacts> {
-    let (model, settings, source) = (&*find::<Model>(model)?, &PipelineSettings::from_json(settings)?, source(pcm)?);
+pub fn open(kind: JobKind, model: i64, settings: &str, source: SourceData) -> Result<JobFacts> {
+    let (model, settings, source) =
+        (&*find::<Model>(model)?, &PipelineSettings::from_json(settings)?, source.into_source()?);
     let (mut delay, mut size) = (None, None);
     let (settings, handle) = match kind {
         JobKind::Pipeline => {

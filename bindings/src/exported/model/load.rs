@@ -38,6 +38,12 @@ pub fn options(chosen: LoadOptions) -> Result<ModelOptions> {
     if let Some(iterations) = chosen.loop_limit {
         options = options.loop_limit(unsigned("loopLimit", iterations)?);
     }
+    if let Some(threads) = chosen.threads {
+        options = options.threads(unsigned("threads", threads)?);
+    }
+    if let Some(keep) = chosen.keep_mapped {
+        options = options.keep_mapped(keep);
+    }
     Ok(options)
 }
 

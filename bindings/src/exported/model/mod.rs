@@ -7,6 +7,7 @@ mod session;
 
 use std::sync::Arc;
 
+use super::files::Folder;
 use crate::{kotlin::handle::Handle, logic::Result};
 
 #[derive(uniffi::Record)]
@@ -18,6 +19,8 @@ pub struct LoadOptions {
     fuse: Option<bool>,
     memory_limit: Option<i64>,
     loop_limit: Option<i64>,
+    threads: Option<i32>,
+    keep_mapped: Option<bool>,
 }
 
 #[derive(uniffi::Record)]
@@ -70,6 +73,24 @@ fn load_model_bytes(options: LoadOptions, bytes: Vec<u8>) -> Result<ModelFacts> 
 }
 
 #[uniffi::export]
+fn load_model_from(options: LoadOptions, name: &str, folder: Arc<dyn Folder>) -> Result<ModelFacts> {
+    needs!(
+        "executor",
+        (options, name, folder),
+        load::open(load::options(options)?.load_from(name, super::files::opener(folder))?)
+    )
+}
+
+#[uniffi::export]
+fn load_model_for(settings: &str, path: &str) -> Result<ModelFacts> {
+    needs!(
+        "executor",
+        (settings, path),
+        load::open(melwright::PipelineSettings::from_json(settings)?.load_model(path)?)
+    )
+}
+
+#[uniffi::export]
 fn open_session(model: i64) -> Result<Arc<Handle>> {
     needs!("executor", (model), session::open(model))
 }
@@ -87,4 +108,9 @@ fn session_output(id: i64, name: &str) -> Result<TensorData> {
 #[uniffi::export]
 fn session_reset(id: i64) -> Result<()> {
     needs!("executor", (id), session::reset(id))
+}
+
+#[uniffi::export]
+fn session_run_until(id: i64, cancellation: i64) -> Result<()> {
+    needs!("executor", (id, cancellation), session::run_until(id, cancellation))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use melwright::{Model, Session};
+use melwright::{Cancellation, Model, Session};
 
 use super::{TensorData, load::DATA_TYPES};
 use crate::{
@@ -25,6 +25,16 @@ pub fn reset(id: i64) -> Result<()> {
     with(id, |session| {
         session.reset();
         Ok(())
+    })
+}
+
+/// The cancellation holds for this run alone.
+pub fn run_until(id: i64, cancellation: i64) -> Result<()> {
+    with(id, |session| {
+        session.set_cancellation(Cancellation::clone(&*find(cancellation)?));
+        let outcome = session.run();
+        session.set_cancellation(Cancellation::new());
+        Ok(outcome?)
     })
 }
 

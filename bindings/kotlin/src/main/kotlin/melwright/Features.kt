@@ -1,6 +1,7 @@
 package melwright
 
 import melwright.ffi.FeatureData
+import melwright.ffi.hasPartsOf
 import melwright.ffi.toFloats
 
 /** What the values of [Features] are. */
@@ -41,7 +42,13 @@ class Features internal constructor(val kind: FeatureKind, val bins: Int, val va
     /** A copy of the values of one frame. */
     fun frame(index: Int): FloatArray = index(index, 0).let { values.copyOfRange(it, it + valuesPerFrame) }
 
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
     override fun toString() = "Features($frames frames of $bins bins, $kind)"
+
+    private fun parts() = arrayOf<Any?>(kind, bins, values)
 
     private fun index(frame: Int, bin: Int): Int {
         if (frame !in 0 until frames || bin !in 0 until bins) {

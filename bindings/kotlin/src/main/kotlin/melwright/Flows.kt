@@ -9,6 +9,7 @@ import kotlinx.coroutines.flow.flow
 
 /**
  * The features of these chunks of audio at the spectrogram's source rate, with the last frames when they end.
+ * A recording that is too short for a frame gives none.
  *
  * Each collection has a stream of its own, which runs in the collector's context: use `flowOn` to move it.
  */
@@ -35,8 +36,9 @@ fun Flow<FloatArray>.predictions(model: Model, settings: PipelineSettings, sourc
 
 private fun <T> Flow<T>.features(spectrogram: Spectrogram, take: SpectrogramStream.(T) -> Features) = flow {
     spectrogram.stream().use { stream ->
-        collect { chunk -> stream.take(chunk).let { if (it.frames > 0) emit(it) } }
-        stream.finish().let { if (it.frames > 0) emit(it) }
+        var hasFrames = false
+        collect { chunk -> stream.take(chunk).takeIf { it.frames > 0 }?.let { emit(it).also { hasFrames = true } } }
+        stream.lastFrames(hasFrames)?.let { emit(it) }
     }
 }
 
@@ -45,4 +47,12 @@ private fun <T> Flow<T>.predictions(open: () -> Pipeline, take: Pipeline.(T) -> 
         collect { chunk -> pipeline.take(chunk).forEach { emit(it) } }
         pipeline.finish().forEach { emit(it) }
     }
+}
+
+/** Finishes. A recording may be stopped at any moment, so one that the recipe finds too short is no error here. */
+internal fun SpectrogramStream.lastFrames(hasFrames: Boolean): Features? = try {
+    finish().takeIf { it.frames > 0 }
+} catch (refusal: MelwrightException.Invalid) {
+    if (hasFrames) throw refusal
+    null
 }

@@ -2,6 +2,7 @@ package melwright
 
 import melwright.ffi.InverseFacts
 import melwright.ffi.Jni
+import melwright.ffi.OFFSET_ALONE
 import melwright.ffi.Peer
 import melwright.ffi.checkRange
 import melwright.ffi.inverseCompute
@@ -20,7 +21,7 @@ class InverseStft private constructor(facts: InverseFacts) : AutoCloseable {
     /** The inverse that restores the signal. */
     constructor(recipe: Recipe) : this(rust { openInverse(recipe.toJson(), normalized = true) })
 
-    private val peer = Peer(facts.handle)
+    private val peer = Peer(facts.handle, "InverseStft")
 
     /** The floats in a frame: a real and an imaginary part for each bin. */
     val valuesPerFrame: Int = facts.valuesPerFrame
@@ -31,7 +32,8 @@ class InverseStft private constructor(facts: InverseFacts) : AutoCloseable {
         peer.call { inverseCompute(it, frames.toBytes(), length) }.toFloats()
 
     /** Opens a stream, which gives the bits of [compute] however the frames are cut into chunks. */
-    fun stream(): InverseStftStream = InverseStftStream(Peer(peer.call { openInverseStream(it) }), valuesPerFrame)
+    fun stream(): InverseStftStream =
+        InverseStftStream(Peer(peer.call { openInverseStream(it) }, "InverseStftStream"), valuesPerFrame)
 
     /** Frees the plan. Later calls throw [IllegalStateException]. */
     override fun close() = peer.close()
@@ -50,7 +52,6 @@ class InverseStftStream internal constructor(private val peer: Peer, private val
      * Takes whole frames, writes the samples that they settle to [out] from [outOffset], and returns how many.
      * It makes no garbage. If [out] is too short, it throws and takes nothing.
      */
-    @JvmOverloads
     fun push(
         frames: FloatArray, out: FloatArray,
         offset: Int = 0, length: Int = frames.size - offset, outOffset: Int = 0,
@@ -61,6 +62,17 @@ class InverseStftStream internal constructor(private val peer: Peer, private val
             out, storageOf(out), outOffset, checkRange(out.size, outOffset),
         )
     }
+
+    /** The same for the whole array. */
+    fun push(frames: FloatArray, out: FloatArray): Int = push(frames, out, 0, frames.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun push(frames: FloatArray, out: FloatArray, start: Int): Int = push(frames, out, start, frames.size - start)
+
+    /** The same for a part of the array. */
+    fun push(frames: FloatArray, out: FloatArray, offset: Int, length: Int): Int =
+        push(frames, out, offset, length, 0)
 
     /** Ends the signal, returns its last samples or what is missing to a total [length], and starts afresh. */
     @JvmOverloads

@@ -1,5 +1,7 @@
 package melwright
 
+import melwright.ffi.hasPartsOf
+
 /** Which axis of a model's input comes first. PyTorch models mostly take `[bins, frames]`. */
 enum class AxisOrder {
     /** `[frames, bins]` */
@@ -30,6 +32,12 @@ class Layout private constructor(
         }
         return Layout(order, dataType, scale, zeroPoint)
     }
+
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
+    private fun parts() = arrayOf<Any?>(order, dataType, scale, zeroPoint)
 
     internal companion object {
         val PLAIN = Layout(AxisOrder.FRAMES_FIRST)

@@ -19,6 +19,34 @@ open class MelwrightException private constructor(message: String) : RuntimeExce
     /** A file could not be read. */
     class Io internal constructor(message: String) : MelwrightException(message)
 
+    /** The work was stopped through a [Cancellation]. */
+    class Cancelled internal constructor(message: String) : MelwrightException(message)
+
+    /**
+     * The microphone gives no audio, or no longer all of it.
+     *
+     * @property problem what happened.
+     */
+    class Capture internal constructor(val problem: CaptureProblem, message: String) : MelwrightException(message)
+
     /** A fault in melwright itself: a Rust panic. */
     class Internal internal constructor(message: String) : MelwrightException(message)
+}
+
+/** Why a [Microphone] failed. */
+enum class CaptureProblem {
+    /** The app lacks `RECORD_AUDIO`. */
+    NO_PERMISSION,
+
+    /** The device cannot record like this, or not now. */
+    UNAVAILABLE,
+
+    /** Reading failed, as when the audio server restarts. A new recording may work. */
+    READ_FAILED,
+
+    /** The system gives zeros: a call or another app has the microphone, or this app is in the background. */
+    SILENCED,
+
+    /** The reader fell so far behind that audio was lost. */
+    DROPPED,
 }

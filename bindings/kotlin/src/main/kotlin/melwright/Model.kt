@@ -4,14 +4,15 @@ import melwright.ffi.ModelFacts
 import melwright.ffi.Peer
 import melwright.ffi.openSession
 import java.io.File
+import java.io.FileDescriptor
 
 /**
  * A loaded model: a frozen TensorFlow graph, a TFLite model or an ONNX model.
  *
- * It never changes, and any number of threads can each run a [Session] or a [Pipeline] of it.
+ * It never changes, and any number of threads can each run a [Session] or a job of it.
  */
 class Model internal constructor(facts: ModelFacts) : AutoCloseable {
-    internal val peer = Peer(facts.handle)
+    internal val peer = Peer(facts.handle, "Model")
 
     /** The tensors to set before a run. */
     val inputs: List<TensorInfo> = facts.inputs.map(::TensorInfo)
@@ -29,9 +30,9 @@ class Model internal constructor(facts: ModelFacts) : AutoCloseable {
     val sampleRate: Int? = facts.sampleRate
 
     /** New buffers and state, for one caller. */
-    fun session(): Session = Session(this, Peer(peer.call { openSession(it) }))
+    fun session(): Session = Session(this, Peer(peer.call { openSession(it) }, "Session"))
 
-    /** Frees the weights, once its sessions and pipelines are closed too. Those go on working until then. */
+    /** Frees the weights, once its sessions and jobs are closed too. Those go on working until then. */
     override fun close() = peer.close()
 
     companion object {
@@ -46,5 +47,11 @@ class Model internal constructor(facts: ModelFacts) : AutoCloseable {
         /** As [fromFile], from the file's contents. */
         @JvmStatic
         fun fromBytes(bytes: ByteArray): Model = ModelOptions().loadBytes(bytes)
+
+        /** As [ModelOptions.loadDescriptor]. */
+        @JvmStatic
+        @JvmOverloads
+        fun fromDescriptor(descriptor: FileDescriptor, offset: Long = 0, length: Long = -1): Model =
+            ModelOptions().loadDescriptor(descriptor, offset, length)
     }
 }

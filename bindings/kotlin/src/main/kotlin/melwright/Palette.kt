@@ -1,5 +1,7 @@
 package melwright
 
+import melwright.ffi.hasPartsOf
+
 /**
  * The colours of the `melwright` command's pictures, for [Spectrogram.paint]: magma, from black to pale yellow.
  *
@@ -9,5 +11,11 @@ package melwright
  * @property high the level that is brightest, above [low].
  */
 class Palette(val low: Float, val high: Float) {
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
     override fun toString() = "Palette($low to $high)"
+
+    private fun parts() = arrayOf<Any?>(low, high)
 }

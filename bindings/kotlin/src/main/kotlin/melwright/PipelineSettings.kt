@@ -2,54 +2,17 @@ package melwright
 
 import melwright.ffi.Json
 import melwright.ffi.SettingsFacts
+import melwright.ffi.loadModelFor
 import melwright.ffi.rust
+import melwright.ffi.settingsChanged
 import melwright.ffi.settingsFromJson
+import melwright.ffi.settingsPreset
+import melwright.ffi.settingsPresets
 import melwright.ffi.toJson
-
-/** What precedes the first window as its context. */
-enum class ContextStart {
-    /** Silence. */
-    ZEROS,
-
-    /** The first real samples. */
-    WAIT,
-}
-
-/** What finishing does with samples that no window has covered. */
-enum class LastWindow {
-    /** Pads them with zeros to one more window. */
-    PAD,
-
-    /** Drops them. */
-    DROP,
-}
-
-/** What turns the model's output into scores. */
-enum class Activation {
-    /** The output is scores already. */
-    NONE,
-
-    /** Along the classes, for logits of which one holds. */
-    SOFTMAX,
-
-    /** For logits of which several may hold. */
-    SIGMOID,
-}
-
-/** What makes one row of scores from an output with a row for each frame. */
-enum class Pooling {
-    /** Each class's mean. */
-    MEAN,
-
-    /** Each class's highest score. */
-    MAX,
-
-    /** The last frame's row. */
-    LAST,
-}
+import java.io.File
 
 /**
- * How a [Pipeline] feeds a model and reads its output: the JSON that Rust and `melwright predict` read too.
+ * How a job feeds a model and reads its output: the JSON that Rust and the `melwright` command read too.
  *
  * What is not set is inferred from the model. Lengths are in samples at [sampleRate].
  */
@@ -72,6 +35,12 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
     /** Options that load a model with just the tensors named here, for when they lie inside its graph. */
     fun modelOptions(): ModelOptions = ModelOptions().forSettings(toJson())
 
+    /** Loads the model that these settings are for, whether the tensors that they name are its own or lie inside it. */
+    fun loadModel(file: File): Model = Model(rust { loadModelFor(toJson(), file.path) })
+
+    /** Starts from these settings. A [Detection], a [Segmentation], state and constants add to what they have. */
+    fun toBuilder(): Builder = Builder(this)
+
     /** The JSON text, with a line for each setting that is not at its default. */
     fun toJson(): String = facts.json
 
@@ -81,8 +50,8 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
 
     override fun toString() = toJson()
 
-    /** [PipelineSettings] in the making, from [PipelineSettings.builder]. */
-    class Builder internal constructor() {
+    /** [PipelineSettings] in the making, from [PipelineSettings.builder] or [PipelineSettings.toBuilder]. */
+    class Builder internal constructor(private val base: PipelineSettings? = null) {
         private val state = mutableListOf<Map<String, Any?>>()
         private val constants = mutableMapOf<String, List<Double>>()
         private val members = mutableMapOf<String, Any>("state" to state, "constants" to constants)
@@ -117,7 +86,7 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
         /** Adds an output that the next run gets as an input. It starts as zeros, of [shape] if one is given. */
         @JvmOverloads
         fun state(output: String, input: String, shape: IntArray? = null): Builder =
-            apply { state += mapOf("output" to output, "input" to input, "shape" to shape?.toList()) }
+            apply { state += stateLink(output, input, shape) }
 
         /** Adds an input with fixed values, such as a sample rate. */
         fun constant(input: String, vararg values: Double): Builder = apply { constants[input] = values.toList() }
@@ -143,8 +112,65 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
         /** Turns scores into events. */
         fun detection(detection: Detection): Builder = set("detection", detection.members)
 
+        /** Models that run before this one, in order. Each takes what the one before it gives. */
+        fun before(vararg links: ChainLink): Builder = set("before", links.map { it.members })
+
+        /** More models, by their file names beside this one, that get its windows. Their classes follow its own. */
+        fun heads(vararg files: String): Builder = set("heads", files.toList())
+
+        /** Whether the recipe runs over the whole recording, and windows are cut from its frames. */
+        fun continuous(continuous: Boolean): Builder = set("continuous", continuous)
+
+        /** Multiplies each value before the model gets it. */
+        fun scale(factor: Double): Builder = set("scale", factor)
+
+        /** Is added after the scale. */
+        fun offset(offset: Double): Builder = set("offset", offset)
+
+        /** Silence that runs before the recording, so that long windows are full when it begins. */
+        fun silenceBefore(samples: Int): Builder = set("silence_before", samples)
+
+        /** Silence that runs after it, for a model that answers late. */
+        fun silenceAfter(samples: Int): Builder = set("silence_after", samples)
+
+        /** How many classes the model must have. */
+        fun classes(count: Int): Builder = set("classes", count)
+
+        /** A file beside the model that gives the labels, where neither the settings nor the model do. */
+        fun labelsFile(name: String): Builder = set("labels_file", name)
+
+        /** Whether a wake word's manifest beside the model gives the labels and the detection that are left out. */
+        fun manifest(reads: Boolean): Builder = set("manifest", reads)
+
+        /** The least score of a class that a prediction lists. */
+        fun minScore(score: Double): Builder = set("min_score", score)
+
+        /** The only labels that are listed or detected. */
+        fun allow(vararg labels: String): Builder = set("allow", labels.toList())
+
+        /** Labels that are neither listed nor detected. */
+        fun deny(vararg labels: String): Builder = set("deny", labels.toList())
+
+        /** How a [Segmenter] turns scores into stretches of speech. */
+        fun segments(segments: Segmentation): Builder = set("segments", segments.members)
+
+        /** What the output is to an [Enhancer]. */
+        fun gives(gives: Gives): Builder = set("gives", gives)
+
+        /** How an enhancer joins the samples of windows that overlap. */
+        fun overlap(overlap: Overlap): Builder = set("overlap", overlap)
+
+        /** By how much the model's own sound is late. An enhancer takes that back. */
+        fun latency(samples: Int): Builder = set("latency", samples)
+
+        /** Whether an [Embedder] scales each vector to a length of 1. */
+        fun normalize(normalize: Boolean): Builder = set("normalize", normalize)
+
         /** Checks the settings, as far as that can be done without the model. */
-        fun build(): PipelineSettings = fromJson(toJson(members))
+        fun build(): PipelineSettings = when (base) {
+            null -> fromJson(toJson(members))
+            else -> PipelineSettings(rust { settingsChanged(base.toJson(), toJson(members)) })
+        }
 
         private fun set(name: String, value: Any) =
             apply { members[name] = if (value is Enum<*>) value.name.lowercase() else value }
@@ -155,29 +181,16 @@ class PipelineSettings internal constructor(private val facts: SettingsFacts) {
         @JvmStatic
         fun fromJson(text: String): PipelineSettings = PipelineSettings(rust { settingsFromJson(text, null) })
 
+        /** The settings of a well-known model, such as `silero-vad`. A preset never changes its meaning. */
+        @JvmStatic
+        fun preset(name: String): PipelineSettings = PipelineSettings(rust { settingsPreset(name) })
+
+        /** The name of each preset, and a line about it. */
+        @JvmStatic
+        fun presets(): Map<String, String> = rust { settingsPresets() }.chunked(2).associate { it[0] to it[1] }
+
         /** Starts from settings that infer everything. */
         @JvmStatic
         fun builder(): Builder = Builder()
     }
-}
-
-/**
- * When a score counts as an event. A class fires once, and again only after its score has fallen below the threshold.
- * Each setter returns a changed copy.
- */
-class Detection private constructor(internal val members: Map<String, Any>) {
-    /** A threshold of 0.5, no smoothing, and a second of quiet. */
-    constructor() : this(emptyMap())
-
-    /** The smoothed score at which a class fires. */
-    fun threshold(score: Double): Detection = Detection(members + ("threshold" to score))
-
-    /** How many of the latest windows are averaged. */
-    fun smoothing(windows: Int): Detection = Detection(members + ("smoothing" to windows))
-
-    /** The time after an event in which nothing fires. */
-    fun quietTime(seconds: Double): Detection = Detection(members + ("quiet_time" to seconds))
-
-    /** Labels that never fire, such as silence. */
-    fun ignore(vararg labels: String): Detection = Detection(members + ("ignore" to labels.toList()))
 }

@@ -18,18 +18,22 @@ class Resampler(val from: Int, val to: Int) : AutoCloseable {
      * Takes any number of samples, writes those that they settle to [out] from [outOffset], and returns how many.
      * If [out] is too short, it throws and takes nothing; [maxOutput] gives a size that is always enough.
      */
-    @JvmOverloads
     fun push(
         samples: FloatArray, out: FloatArray,
-        offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0,
+        offset: Int = 0, length: Int, outOffset: Int = 0,
     ): Int = stream.push(samples, out, offset, length, outOffset)
 
     /** As for a `FloatArray` of samples. */
-    @JvmOverloads
     fun push(
         samples: ShortArray, out: FloatArray,
-        offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0,
+        offset: Int = 0, length: Int, outOffset: Int = 0,
     ): Int = stream.push(samples, out, offset, length, outOffset)
+
+    /** The same for the whole array, to the start of [out]. */
+    fun push(samples: FloatArray, out: FloatArray): Int = stream.push(samples, out)
+
+    /** The same for the whole array, to the start of [out]. */
+    fun push(samples: ShortArray, out: FloatArray): Int = stream.push(samples, out)
 
     /** Takes any number of samples, and returns those that they settle, in a new array. */
     fun push(samples: FloatArray): FloatArray = stream.push(samples).values

@@ -1,11 +1,13 @@
 package melwright
 
 import melwright.ffi.Jni
+import melwright.ffi.OFFSET_ALONE
 import melwright.ffi.Peer
 import melwright.ffi.checkRange
 import melwright.ffi.readable
 import melwright.ffi.sessionOutput
 import melwright.ffi.sessionReset
+import melwright.ffi.sessionRunUntil
 import melwright.ffi.sessionSetInputBytes
 import melwright.ffi.storageOf
 import melwright.ffi.writable
@@ -21,11 +23,19 @@ import java.nio.ByteBuffer
  */
 class Session internal constructor(val model: Model, private val peer: Peer) : AutoCloseable {
     /** Copies row-major values to an input of `F32`, or their parts to one of `COMPLEX64`. */
-    @JvmOverloads
     fun setInput(
         name: String, shape: IntArray,
         values: FloatArray, offset: Int = 0, length: Int = values.size - offset,
     ) = set(name, shape, values, checkRange(values.size, offset, length), offset)
+
+    /** The same for the whole array. */
+    fun setInput(name: String, shape: IntArray, values: FloatArray): Unit =
+        setInput(name, shape, values, 0, values.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun setInput(name: String, shape: IntArray, values: FloatArray, start: Int): Unit =
+        setInput(name, shape, values, start, values.size - start)
 
     /** Copies row-major values to an input of `F64`. */
     fun setInput(name: String, shape: IntArray, values: DoubleArray) = set(name, shape, values, values.size)
@@ -34,11 +44,19 @@ class Session internal constructor(val model: Model, private val peer: Peer) : A
     fun setInput(name: String, shape: IntArray, values: ByteArray) = set(name, shape, values, values.size)
 
     /** Copies row-major values to an input of `I16`. */
-    @JvmOverloads
     fun setInput(
         name: String, shape: IntArray,
         values: ShortArray, offset: Int = 0, length: Int = values.size - offset,
     ) = set(name, shape, values, checkRange(values.size, offset, length), offset)
+
+    /** The same for the whole array. */
+    fun setInput(name: String, shape: IntArray, values: ShortArray): Unit =
+        setInput(name, shape, values, 0, values.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun setInput(name: String, shape: IntArray, values: ShortArray, start: Int): Unit =
+        setInput(name, shape, values, start, values.size - start)
 
     /** Copies row-major values to an input of `I32`. */
     fun setInput(name: String, shape: IntArray, values: IntArray) = set(name, shape, values, values.size)
@@ -60,6 +78,9 @@ class Session internal constructor(val model: Model, private val peer: Peer) : A
     fun run() {
         peer.count { Jni.run(it) }
     }
+
+    /** The same, unless it is cancelled first. The model's state is then as it was before this run. */
+    fun run(cancellation: Cancellation): Unit = peer.call { id -> cancellation.peer.call { sessionRunUntil(id, it) } }
 
     /** A copy of an output of the last run. */
     fun output(name: String): Tensor = Tensor(peer.call { sessionOutput(it, name) })

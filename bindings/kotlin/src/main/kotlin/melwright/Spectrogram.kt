@@ -1,10 +1,12 @@
 package melwright
 
 import melwright.ffi.Jni
+import melwright.ffi.OFFSET_ALONE
 import melwright.ffi.Peer
 import melwright.ffi.Recent
 import melwright.ffi.arraySize
 import melwright.ffi.checkRange
+import melwright.ffi.counted
 import melwright.ffi.openSpectrogram
 import melwright.ffi.openStream
 import melwright.ffi.rust
@@ -30,7 +32,7 @@ class Spectrogram @JvmOverloads constructor(
     val sourceRate: Int = recipe.sampleRate,
 ) : AutoCloseable {
     private val facts = rust { openSpectrogram(recipe.toJson(), sourceRate) }
-    private val peer = Peer(facts.handle)
+    private val peer = Peer(facts.handle, "Spectrogram")
 
     /** Whether the values are real, complex or plain samples. */
     val kind: FeatureKind = FeatureKind.entries[facts.kind]
@@ -86,42 +88,106 @@ class Spectrogram @JvmOverloads constructor(
     fun samplesFor(frames: Int): Int? = peer.call { spectrogramSamplesFor(it, frames) }
 
     /** The features of a whole clip. */
-    @JvmOverloads
     fun compute(samples: FloatArray, offset: Int = 0, length: Int = samples.size - offset): Features =
         features(samples, offset, checkRange(samples.size, offset, length))
 
     /** The features of a whole clip. */
-    @JvmOverloads
     fun compute(samples: ShortArray, offset: Int = 0, length: Int = samples.size - offset): Features =
         features(samples, offset, checkRange(samples.size, offset, length))
 
+    /** The same for the whole array. */
+    fun compute(samples: FloatArray): Features = compute(samples, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun compute(samples: FloatArray, start: Int): Features = compute(samples, start, samples.size - start)
+
+    /** The same for the whole array. */
+    fun compute(samples: ShortArray): Features = compute(samples, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun compute(samples: ShortArray, start: Int): Features = compute(samples, start, samples.size - start)
+
     /** Writes the features of a whole clip to [out] from [outOffset], and returns the frames. It makes no garbage. */
-    @JvmOverloads
     fun computeInto(
         samples: FloatArray, out: FloatArray,
         offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0, layout: Layout = Layout.PLAIN,
     ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out, outOffset)
 
     /** Writes the features of a whole clip to [out] from [outOffset], and returns the frames. It makes no garbage. */
-    @JvmOverloads
     fun computeInto(
         samples: ShortArray, out: FloatArray,
         offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0, layout: Layout = Layout.PLAIN,
     ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out, outOffset)
 
     /** The same, into a direct buffer in native order, from its position. The position stays where it is. */
-    @JvmOverloads
     fun computeInto(
         samples: FloatArray, out: ByteBuffer,
         offset: Int = 0, length: Int = samples.size - offset, layout: Layout = Layout.PLAIN,
     ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out)
 
     /** The same, into a direct buffer in native order, from its position. The position stays where it is. */
-    @JvmOverloads
     fun computeInto(
         samples: ShortArray, out: ByteBuffer,
         offset: Int = 0, length: Int = samples.size - offset, layout: Layout = Layout.PLAIN,
     ): Int = fill(samples, offset, checkRange(samples.size, offset, length), layout, out)
+
+    /** The same for the whole array. */
+    fun computeInto(samples: FloatArray, out: FloatArray): Int = computeInto(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun computeInto(samples: FloatArray, out: FloatArray, start: Int): Int =
+        computeInto(samples, out, start, samples.size - start)
+
+    /** The same for a part of the array. */
+    fun computeInto(samples: FloatArray, out: FloatArray, offset: Int, length: Int): Int =
+        computeInto(samples, out, offset, length, 0)
+
+    /** The same for a part of each array. */
+    fun computeInto(samples: FloatArray, out: FloatArray, offset: Int, length: Int, outOffset: Int): Int =
+        computeInto(samples, out, offset, length, outOffset, Layout.PLAIN)
+
+    /** The same for the whole array. */
+    fun computeInto(samples: ShortArray, out: FloatArray): Int = computeInto(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun computeInto(samples: ShortArray, out: FloatArray, start: Int): Int =
+        computeInto(samples, out, start, samples.size - start)
+
+    /** The same for a part of the array. */
+    fun computeInto(samples: ShortArray, out: FloatArray, offset: Int, length: Int): Int =
+        computeInto(samples, out, offset, length, 0)
+
+    /** The same for a part of each array. */
+    fun computeInto(samples: ShortArray, out: FloatArray, offset: Int, length: Int, outOffset: Int): Int =
+        computeInto(samples, out, offset, length, outOffset, Layout.PLAIN)
+
+    /** The same for the whole array. */
+    fun computeInto(samples: FloatArray, out: ByteBuffer): Int = computeInto(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun computeInto(samples: FloatArray, out: ByteBuffer, start: Int): Int =
+        computeInto(samples, out, start, samples.size - start)
+
+    /** The same for a part of the array. */
+    fun computeInto(samples: FloatArray, out: ByteBuffer, offset: Int, length: Int): Int =
+        computeInto(samples, out, offset, length, Layout.PLAIN)
+
+    /** The same for the whole array. */
+    fun computeInto(samples: ShortArray, out: ByteBuffer): Int = computeInto(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun computeInto(samples: ShortArray, out: ByteBuffer, start: Int): Int =
+        computeInto(samples, out, start, samples.size - start)
+
+    /** The same for a part of the array. */
+    fun computeInto(samples: ShortArray, out: ByteBuffer, offset: Int, length: Int): Int =
+        computeInto(samples, out, offset, length, Layout.PLAIN)
 
     /**
      * Opens a stream, which gives the bits of [compute] however the samples are cut into chunks, and outlives this.
@@ -145,28 +211,31 @@ class Spectrogram @JvmOverloads constructor(
         throw MelwrightException.Invalid("$features are not this spectrogram's, which has $bins bins, $kind")
     }
 
-    private fun features(samples: Any, offset: Int, length: Int): Features {
-        val values = FloatArray(arraySize(framesFor(length), valuesPerFrame))
-        fill(samples, offset, length, Layout.PLAIN, values, 0)
-        return Features(kind, bins, values)
+    private fun features(samples: Any, offset: Int, length: Int): Features = peer.call { id ->
+        val values = FloatArray(arraySize(counted(Jni.framesFor(id, length)), valuesPerFrame))
+        write(id, samples, offset, length, Layout.PLAIN, values, 0, values.size)
+        Features(kind, bins, values)
     }
 
     private fun fill(samples: Any, offset: Int, length: Int, layout: Layout, out: FloatArray, outOffset: Int): Int {
         if (layout.dataType != DataType.F32) throw MelwrightException.Invalid("a quantized layout needs a ByteBuffer")
-        return write(samples, offset, length, layout, out, outOffset, checkRange(out.size, outOffset))
+        return peer.call { write(it, samples, offset, length, layout, out, outOffset, checkRange(out.size, outOffset)) }
     }
 
     private fun fill(samples: Any, offset: Int, length: Int, layout: Layout, out: ByteBuffer) =
-        write(samples, offset, length, layout, out, out.position(), out.writable(layout.dataType.size))
-
-    private fun write(samples: Any, offset: Int, length: Int, layout: Layout, out: Any, outOffset: Int, room: Int) =
-        peer.count { id ->
-            Jni.compute(
-                id, layout.order.ordinal, layout.dataType.ordinal, layout.scale, layout.zeroPoint,
-                samples, storageOf(samples), offset, length,
-                out, storageOf(out), outOffset, room,
-            )
+        peer.call {
+            write(it, samples, offset, length, layout, out, out.position(), out.writable(layout.dataType.size))
         }
+
+    private fun write(
+        id: Long, samples: Any, offset: Int, length: Int, layout: Layout, out: Any, outOffset: Int, room: Int,
+    ) = counted(
+        Jni.compute(
+            id, layout.order.ordinal, layout.dataType.ordinal, layout.scale, layout.zeroPoint,
+            samples, storageOf(samples), offset, length,
+            out, storageOf(out), outOffset, room,
+        ),
+    )
 
     companion object {
         private val plans = Recent { (recipe, rate): Pair<Recipe, Int> -> Spectrogram(recipe, rate) }

@@ -1,10 +1,12 @@
 package melwright
 
 import melwright.ffi.Jni
+import melwright.ffi.OFFSET_ALONE
 import melwright.ffi.Peer
 import melwright.ffi.StreamFacts
 import melwright.ffi.arraySize
 import melwright.ffi.checkRange
+import melwright.ffi.counted
 import melwright.ffi.storageOf
 import melwright.ffi.streamMaxFrames
 import melwright.ffi.streamReset
@@ -18,7 +20,7 @@ import java.nio.ByteBuffer
  * It serves one thread at a time: a call while another is under way throws [IllegalStateException].
  */
 class SpectrogramStream internal constructor(facts: StreamFacts) : AutoCloseable {
-    private val peer = Peer(facts.handle)
+    private val peer = Peer(facts.handle, "SpectrogramStream")
 
     /** Whether the values are real, complex or plain samples. */
     val kind: FeatureKind = FeatureKind.entries[facts.kind]
@@ -36,7 +38,6 @@ class SpectrogramStream internal constructor(facts: StreamFacts) : AutoCloseable
      * Takes any number of samples, writes the frames that they complete to [out] from [outOffset], and returns how
      * many. If [out] is too short, it throws and takes nothing; [maxFrames] gives a size that is always enough.
      */
-    @JvmOverloads
     fun push(
         samples: FloatArray, out: FloatArray,
         offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0,
@@ -44,7 +45,6 @@ class SpectrogramStream internal constructor(facts: StreamFacts) : AutoCloseable
         take(samples, offset, checkRange(samples.size, offset, length), out, outOffset, checkRange(out.size, outOffset))
 
     /** As for a `FloatArray` of samples. */
-    @JvmOverloads
     fun push(
         samples: ShortArray, out: FloatArray,
         offset: Int = 0, length: Int = samples.size - offset, outOffset: Int = 0,
@@ -52,20 +52,54 @@ class SpectrogramStream internal constructor(facts: StreamFacts) : AutoCloseable
         take(samples, offset, checkRange(samples.size, offset, length), out, outOffset, checkRange(out.size, outOffset))
 
     /** The same, into a direct buffer in native order, from its position. The position stays where it is. */
-    @JvmOverloads
     fun push(samples: FloatArray, out: ByteBuffer, offset: Int = 0, length: Int = samples.size - offset): Int =
         take(samples, offset, checkRange(samples.size, offset, length), out, out.position(), out.writable())
 
     /** The same, into a direct buffer in native order, from its position. The position stays where it is. */
-    @JvmOverloads
     fun push(samples: ShortArray, out: ByteBuffer, offset: Int = 0, length: Int = samples.size - offset): Int =
         take(samples, offset, checkRange(samples.size, offset, length), out, out.position(), out.writable())
 
-    /** Takes any number of samples, and returns the frames that they complete, in a new array. */
-    fun push(samples: FloatArray): Features = features(framesForPush(samples.size)) { push(samples, it) }
+    /** The same for the whole array. */
+    fun push(samples: FloatArray, out: FloatArray): Int = push(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun push(samples: FloatArray, out: FloatArray, start: Int): Int = push(samples, out, start, samples.size - start)
+
+    /** The same for a part of the array. */
+    fun push(samples: FloatArray, out: FloatArray, offset: Int, length: Int): Int =
+        push(samples, out, offset, length, 0)
+
+    /** The same for the whole array. */
+    fun push(samples: ShortArray, out: FloatArray): Int = push(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun push(samples: ShortArray, out: FloatArray, start: Int): Int = push(samples, out, start, samples.size - start)
+
+    /** The same for a part of the array. */
+    fun push(samples: ShortArray, out: FloatArray, offset: Int, length: Int): Int =
+        push(samples, out, offset, length, 0)
+
+    /** The same for the whole array. */
+    fun push(samples: FloatArray, out: ByteBuffer): Int = push(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun push(samples: FloatArray, out: ByteBuffer, start: Int): Int = push(samples, out, start, samples.size - start)
+
+    /** The same for the whole array. */
+    fun push(samples: ShortArray, out: ByteBuffer): Int = push(samples, out, 0, samples.size)
+
+    /** The same from an offset to the array's end. */
+    @Deprecated(OFFSET_ALONE)
+    fun push(samples: ShortArray, out: ByteBuffer, start: Int): Int = push(samples, out, start, samples.size - start)
 
     /** Takes any number of samples, and returns the frames that they complete, in a new array. */
-    fun push(samples: ShortArray): Features = features(framesForPush(samples.size)) { push(samples, it) }
+    fun push(samples: FloatArray): Features = features(samples, samples.size)
+
+    /** Takes any number of samples, and returns the frames that they complete, in a new array. */
+    fun push(samples: ShortArray): Features = features(samples, samples.size)
 
     /**
      * Ends the signal: writes the frames that waited for its end, returns how many, and starts afresh.
@@ -78,7 +112,9 @@ class SpectrogramStream internal constructor(facts: StreamFacts) : AutoCloseable
     fun finish(out: ByteBuffer): Int = end(out, out.position(), out.writable())
 
     /** The same, in a new array. */
-    fun finish(): Features = features(maxFrames(0)) { finish(it) }
+    fun finish(): Features = peer.call { id ->
+        features(streamMaxFrames(id, 0)) { out -> Jni.finish(id, out, storageOf(out), 0, out.size) }
+    }
 
     /** Forgets everything that was pushed. */
     fun reset(): Unit = peer.call { streamReset(it) }
@@ -98,9 +134,15 @@ class SpectrogramStream internal constructor(facts: StreamFacts) : AutoCloseable
     /** Frees the stream. Later calls throw [IllegalStateException]. */
     override fun close() = peer.close()
 
+    private fun features(samples: Any, size: Int) = peer.call { id ->
+        features(counted(Jni.framesForPush(id, size))) { out ->
+            Jni.push(id, samples, storageOf(samples), 0, size, out, storageOf(out), 0, out.size)
+        }
+    }
+
     private inline fun features(mostFrames: Int, fill: (FloatArray) -> Int): Features {
         val values = FloatArray(arraySize(mostFrames, valuesPerFrame))
-        val frames = fill(values)
+        val frames = counted(fill(values))
         return Features(kind, bins, if (frames == mostFrames) values else values.copyOf(frames * valuesPerFrame))
     }
 

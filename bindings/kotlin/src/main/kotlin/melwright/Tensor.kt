@@ -1,6 +1,7 @@
 package melwright
 
 import melwright.ffi.TensorData
+import melwright.ffi.hasPartsOf
 import melwright.ffi.inNativeOrder
 import melwright.ffi.toFloats
 
@@ -66,7 +67,13 @@ class Tensor internal constructor(private val data: TensorData) {
     /** The elements of `I8` or `U8`, a string, or the bytes of any other type in native order. */
     fun bytes(): ByteArray = data.bytes.copyOf()
 
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
     override fun toString() = "Tensor($dataType ${data.shape})"
+
+    private fun parts() = arrayOf<Any?>(dataType, data.shape, data.bytes)
 
     private val count get() = data.bytes.size / dataType.size
 

@@ -2,6 +2,7 @@ package melwright
 
 import melwright.ffi.FrontEndFacts
 import melwright.ffi.TensorFacts
+import melwright.ffi.hasPartsOf
 
 /** A model's input or output. [toString] reads as in `samples: float32 [1, ?]`. */
 class TensorInfo internal constructor(private val facts: TensorFacts) {
@@ -17,6 +18,10 @@ class TensorInfo internal constructor(private val facts: TensorFacts) {
     /** What its integers stand for, if it is quantised. */
     val quantization: Quantization? = facts.scale?.let { Quantization(it, facts.zeroPoint) }
 
+    override fun equals(other: Any?) = other is TensorInfo && facts == other.facts
+
+    override fun hashCode() = facts.hashCode()
+
     override fun toString() = facts.description
 }
 
@@ -26,7 +31,15 @@ class TensorInfo internal constructor(private val facts: TensorFacts) {
  * @property scale the step between neighbouring integers.
  * @property zeroPoint the integer that stands for zero.
  */
-class Quantization internal constructor(val scale: Float, val zeroPoint: Int)
+class Quantization internal constructor(val scale: Float, val zeroPoint: Int) {
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
+    override fun toString() = "Quantization($scale, $zeroPoint)"
+
+    private fun parts() = arrayOf<Any?>(scale, zeroPoint)
+}
 
 /** Signal operators of a model that run as one native front end. */
 class FrontEndInfo internal constructor(private val facts: FrontEndFacts) {
@@ -50,6 +63,10 @@ class FrontEndInfo internal constructor(private val facts: FrontEndFacts) {
 
     /** What follows the FFT, in words, such as `magnitude`, `64 mel bands` and `log`. */
     val steps: List<String> get() = facts.steps
+
+    override fun equals(other: Any?) = other is FrontEndInfo && facts == other.facts
+
+    override fun hashCode() = facts.hashCode()
 
     override fun toString() = facts.description
 }

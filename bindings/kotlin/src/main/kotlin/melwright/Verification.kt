@@ -1,6 +1,7 @@
 package melwright
 
 import melwright.ffi.VerificationFacts
+import melwright.ffi.hasPartsOf
 import melwright.ffi.rust
 import melwright.ffi.toBytes
 import melwright.ffi.verify
@@ -9,6 +10,12 @@ import melwright.ffi.verify
 class Expected private constructor(internal val bytes: ByteArray, internal val shape: List<Int>?) {
     /** Row-major values of this shape. Complex ones have a last axis of 2, for the real and the imaginary part. */
     constructor(shape: IntArray, values: FloatArray) : this(values.toBytes(), shape.toList())
+
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
+    private fun parts() = arrayOf<Any?>(bytes, shape)
 
     companion object {
         /** The content of a `.npy` file of floats or complex numbers, in C or Fortran order. */
@@ -47,7 +54,13 @@ class Verification private constructor(facts: VerificationFacts) {
     /** The reference, as `[frames, bins]`. */
     val expected: Features = Features(facts.expected)
 
+    override fun equals(other: Any?) = hasPartsOf(other) { parts() }
+
+    override fun hashCode() = parts().contentDeepHashCode()
+
     override fun toString() = report
+
+    private fun parts() = arrayOf<Any?>(report, mendedRecipe, computed, expected)
 
     companion object {
         /** Compares the features of [audio]. Where they differ, it tries the usual slips, which can take seconds. */

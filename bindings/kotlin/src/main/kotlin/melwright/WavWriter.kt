@@ -24,7 +24,7 @@ class WavWriter @JvmOverloads constructor(
     sampleRate: Int,
     format: WavFormat = WavFormat.INT16,
 ) : AutoCloseable {
-    private val peer = Peer(rust { openWavWriter(file.path, sampleRate, format == WavFormat.FLOAT32) })
+    private val peer = Peer(rust { openWavWriter(file.path, sampleRate, format == WavFormat.FLOAT32) }, "WavWriter")
     private val closed = AtomicBoolean()
 
     /** The samples in the file so far. */
@@ -36,14 +36,18 @@ class WavWriter @JvmOverloads constructor(
         private set
 
     /** Appends samples, and makes no garbage. If they would take the file past 4 GiB, it throws and takes none. */
-    @JvmOverloads
-    fun write(samples: FloatArray, offset: Int = 0, length: Int = samples.size - offset): Unit =
+    fun write(samples: FloatArray, offset: Int = 0, length: Int): Unit =
         take(samples, offset, checkRange(samples.size, offset, length))
 
     /** As for a `FloatArray` of samples. */
-    @JvmOverloads
-    fun write(samples: ShortArray, offset: Int = 0, length: Int = samples.size - offset): Unit =
+    fun write(samples: ShortArray, offset: Int = 0, length: Int): Unit =
         take(samples, offset, checkRange(samples.size, offset, length))
+
+    /** The same for the whole array. */
+    fun write(samples: FloatArray): Unit = write(samples, 0, samples.size)
+
+    /** The same for the whole array. */
+    fun write(samples: ShortArray): Unit = write(samples, 0, samples.size)
 
     /** Makes the file whole as it stands, so that a crash later loses only what follows. */
     fun flush() {

@@ -16,7 +16,7 @@ import java.lang.reflect.Method
 import java.lang.reflect.Modifier
 
 /** Holds the builders' values against Rust, whose errors list those that it knows. It needs unrenamed classes. */
-class CallsTest {
+class CallsJvmTest {
     private val calls = listOf(Tf, Librosa, Torchaudio, Kaldi, Transformers, PythonSpeechFeatures, Plain)
         .flatMap { it.javaClass.classes.asList() }
         .filter { Step::class.java.isAssignableFrom(it) && !Modifier.isAbstract(it.modifiers) }

@@ -13,6 +13,7 @@ import java.util.concurrent.Callable
 import java.util.concurrent.CyclicBarrier
 import java.util.concurrent.Executors
 import kotlin.math.abs
+import kotlin.math.sin
 import kotlin.random.Random
 
 val clipFile = File("assets/digits.wav")
@@ -98,3 +99,14 @@ fun <T> together(threads: Int, work: (thread: Int) -> T): List<T> {
         pool.shutdown()
     }
 }
+
+val jobsFolder = File("bindings/kotlin/fixtures/jobs")
+
+/** One of the tiny models that `fixtures/jobs.py` describes. */
+fun jobModel(name: String) = Model.fromFile(jobsFolder.resolve("$name.onnx"))
+
+val perSecond by lazy { PipelineSettings.builder().sampleRate(16_000).hop(16_000).build() }
+
+/** So many seconds at 16 kHz, with a loud tone during these. */
+fun bursts(seconds: Int, vararg loud: Int) =
+    FloatArray(seconds * 16_000) { if (it / 16_000 in loud) 0.9f * sin(it * 0.2f) else 0f }

@@ -1,17 +1,18 @@
 package melwright
 
 import melwright.ffi.Jni
+import melwright.ffi.Peer
+import melwright.ffi.openSpectrogram
 import melwright.ffi.rust
 import melwright.ffi.throwLastFailure
 import org.junit.Assert.assertArrayEquals
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertTrue
 import org.junit.Test
-import java.lang.management.ManagementFactory
 import java.util.concurrent.CountDownLatch
 import java.util.concurrent.atomic.AtomicBoolean
 
-/** Threads, `close()`, panics and garbage. */
+/** Threads, `close()`, panics and the collector. */
 class SafetyTest {
     private val pcm = clip.samples.toPcm()
     private val yamnet = Recipe.preset("yamnet")
@@ -104,40 +105,68 @@ class SafetyTest {
         assertSameBits(Spectrogram.compute(pcm, yamnet).values, stream.push(pcm).values)
     }
 
-    @Test
-    fun anAudioLoopMakesNoGarbage() {
-        val spectrogram = Spectrogram(yamnet)
-        val stream = spectrogram.stream()
-        val settings = digitSpotting().window(8000).build()
-        val pipeline = Pipeline(settings.modelOptions().loadFile(digitModelFile), settings, 16_000)
-        val session = ModelOptions().inputs("mfcc").outputs("logits").loadFile(digitModelFile).session()
-        val (out, buffer, shape) = Triple(FloatArray(1000), directBuffer(4000), intArrayOf(1, 2, 20))
-        var windows = 0
-        val listener = ScoreListener { _, _, _, _ -> windows++ }
-        val threads = ManagementFactory.getThreadMXBean() as com.sun.management.ThreadMXBean
-        val garbage = List(3) {
-            val before = threads.getThreadAllocatedBytes(Thread.currentThread().id)
-            repeat(300) {
-                stream.push(pcm, out, 160, 160)
-                stream.push(clip.samples, buffer, 160, 160)
-                spectrogram.computeInto(pcm, out, 0, 800)
-                pipeline.push(pcm, 160, 160, listener)
-                session.setInput("mfcc", shape, out, 0, 40)
-                session.run()
-                session.outputInto("logits", buffer)
+    /** Calls [work] on another thread, and closes [target] while that is inside Rust. */
+    private fun <T> closedDuring(target: AutoCloseable, isBusy: () -> Boolean, work: () -> T): T? {
+        val ended = AtomicBoolean()
+        var result: T? = null
+        var overlapped = false
+        together(2) { thread ->
+            if (thread == 0) {
+                try {
+                    result = work()
+                } finally {
+                    ended.set(true)
+                }
+            } else {
+                while (!ended.get() && !isBusy()) Thread.sleep(1)
+                target.close()
+                overlapped = !ended.get()
             }
-            threads.getThreadAllocatedBytes(Thread.currentThread().id) - before
         }
-        assertTrue(windows > 30)
-        // The least of the rounds leaves out class loading; one object for each window would be more than this.
-        assertTrue("$garbage bytes", garbage.min() < 100)
+        return result.takeIf { overlapped }
+    }
+
+    @Test(timeout = 120_000)
+    fun aPushEndsNormallyThoughItsJobIsClosed() {
+        val settings = digitSpotting().window(16_000).hop(800).build()
+        val model = settings.modelOptions().loadFile(digitModelFile)
+        val expected = Pipeline(model, settings, 16_000).push(pcm)
+        val outcomes = generateSequence {
+            val pipeline = Pipeline(model, settings, 16_000)
+            listOf(closedDuring(pipeline, { pipeline.job.isBusy }) { pipeline.push(pcm) })
+        }
+        assertEquals(List(3) { expected }, outcomes.flatten().filterNotNull().take(3).toList())
     }
 
     @Test
-    fun manyThreadsMakeTheFirstCallAtOnce() {
-        val classPath = System.getProperty("java.class.path")
-        val java = "${System.getProperty("java.home")}/bin/java"
-        assertEquals("[98]", output(java, "-cp", classPath, FirstCall::class.java.name).trim())
+    fun aListenerHearsAllThoughItClosesItsPipeline() {
+        val settings = digitSpotting().window(16_000).hop(4000).build()
+        val pipeline = Pipeline(settings.modelOptions().loadFile(digitModelFile), settings, 16_000)
+        var windows = 0
+        pipeline.push(pcm) { _, _, _, _ -> pipeline.close().also { windows++ } }
+        assertEquals(5, windows)
+        assertFails<IllegalStateException>("this Pipeline is closed") { pipeline.finish() }
+    }
+
+    /** Only the call itself refers to the object. Returns its id. */
+    private fun callAmidCollections(): Long {
+        val peer = Peer(rust { openSpectrogram(yamnet.toJson(), 16_000) }.handle, "Spectrogram")
+        return peer.call { id ->
+            repeat(5) { collectGarbage() }
+            assertEquals(1, Jni.framesFor(id, 400))
+            id
+        }
+    }
+
+    @Test
+    fun anObjectOutlivesItsCallAndNoLonger() {
+        val stale = together(1) { callAmidCollections() }.single()
+        assertTrue((1..200).any { collectGarbage().let { Jni.framesFor(stale, 400) < 0 } })
+    }
+
+    private fun collectGarbage() {
+        Runtime.getRuntime().gc()
+        Thread.sleep(20)
     }
 }
 
@@ -145,4 +174,10 @@ object FirstCall {
     @JvmStatic
     fun main(arguments: Array<String>) =
         println(together(16) { Spectrogram.compute(ShortArray(16_000), Recipe.preset("yamnet")).frames }.toSet())
+}
+
+/** It is run where there is no native library. */
+object MissingLibrary {
+    @JvmStatic
+    fun main(arguments: Array<String>) = repeat(2) { println(runCatching(Melwright::simdPath).exceptionOrNull()) }
 }

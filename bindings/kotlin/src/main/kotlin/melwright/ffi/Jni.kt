@@ -53,12 +53,19 @@ internal object Jni {
 
     external fun outputInto(id: Long, name: String, out: Any, storage: Int, offset: Int, length: Int): Int
 
-    external fun pushToPipeline(
-        id: Long, withTensors: Boolean,
-        samples: Any, storage: Int, offset: Int, length: Int,
-    ): Int
+    external fun pushPcm(id: Long, bytes: Any, storage: Int, offset: Int, length: Int): Int
 
-    external fun finishPipeline(id: Long, withTensors: Boolean): Int
+    external fun takePcm(id: Long, out: Any, storage: Int, offset: Int, length: Int): Int
+
+    external fun pushToJob(id: Long, samples: Any, storage: Int, offset: Int, length: Int): Int
+
+    external fun finishJob(id: Long): Int
+
+    external fun keepTensors(id: Long, keep: Boolean): Int
+
+    external fun isSpeaking(id: Long): Int
+
+    external fun takeSound(id: Long, out: Any, storage: Int, offset: Int, length: Int): Int
 
     external fun takeScores(
         id: Long,

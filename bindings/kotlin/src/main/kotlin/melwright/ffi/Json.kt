@@ -3,7 +3,7 @@ package melwright.ffi
 import melwright.calls.Step
 
 /** Text that is JSON already. */
-internal class Json(val text: String)
+internal data class Json(val text: String)
 
 /** Writes what the typed builders hold. Rust reads it, and does all the checking. */
 internal fun toJson(value: Any?): String = when (value) {

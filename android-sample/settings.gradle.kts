@@ -1,7 +1,8 @@
+// Maven Central comes first, so that a machine whose mirror of it serves everything needs no other.
 pluginManagement {
     repositories {
-        google()
         mavenCentral()
+        google()
     }
 }
 
@@ -9,10 +10,14 @@ dependencyResolutionManagement {
     repositories {
         // `bindings/build jvm melwright-bench` writes this.
         maven { url = uri("../target/dist/maven") }
-        google()
         mavenCentral()
+        google()
     }
 }
 
 rootProject.name = "melwright-sample"
 include(":app")
+
+// The library's own tests under Robolectric. They are no part of the app.
+include(":platform-tests")
+project(":platform-tests").projectDir = file("../bindings/android/platform-tests")

@@ -47,6 +47,31 @@ cargo_with_std() {
   RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources/library cargo "$@"
 }
 
+# built_tool NAME PACKAGE...: prints the folder that bindings/android/NAME/build has filled, with these Debian packages.
+built_tool() {
+  local scripts=$root/bindings/android/$1 prefix
+  prefix=$cache/$1-$(cat "$scripts"/* | cksum | cut -d' ' -f1)
+  if [[ ! -f $prefix/installed ]]; then
+    hash javac 2>/dev/null || debian_packages default-jdk-headless
+    hash mvn 2>/dev/null || debian_packages maven
+    debian_packages "${@:2}"
+    rm -rf "$prefix"
+    "$scripts/build" "$prefix" &>"$prefix.log" || fail "could not build $1:"$'\n'"$(tail -30 "$prefix.log")"
+    touch "$prefix/installed"
+  fi
+  echo "$prefix"
+}
+
+# Android 10's runtime, as FOLDER/dalvikvm.
+android_runtime() {
+  built_tool art clang-14 gcc libexpat1-dev libicu-dev patch unzip xz-utils zip zlib1g-dev
+}
+
+# Enough of an Android SDK for the Android Gradle plugin.
+stand_in_sdk() {
+  built_tool sdk unzip zip
+}
+
 # Builds are short, so the VM is tuned to start quickly. Its daemon ends after ten idle minutes.
 run_gradle() {
   local prefix

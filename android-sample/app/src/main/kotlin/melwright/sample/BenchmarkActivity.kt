@@ -1,50 +1,30 @@
 package melwright.sample
 
-import android.os.Build
 import android.os.Bundle
-import android.util.Log
 import android.view.WindowManager
-import melwright.Bench
-import org.json.JSONObject
-import java.io.File
+import androidx.activity.result.contract.ActivityResultContracts.OpenDocumentTree
+import androidx.activity.viewModels
 
 /**
- * Times the standard workloads and a model, and writes the figures to the screen, to logcat and to `benchmark.json`.
+ * Times the standard workloads and a model, or a transcription.
  *
- * The intent's extras: `run` starts it, `model` names a file beside `benchmark.json`, and `millis` is the time for each
- * side of each comparison.
+ * The intent's extras: `run` starts it, and `millis` is the time for each side of each comparison. `model` names a
+ * file beside `benchmark.json`. `speech` names a speech model's folder there, with `audio` a file to transcribe, and
+ * `threads` and `variant` how.
  */
 class BenchmarkActivity : Screen() {
-    private val folder by lazy { getExternalFilesDir(null) ?: filesDir }
+    override val model: BenchmarkModel by viewModels()
 
-    override fun onCreate(state: Bundle?) {
-        super.onCreate(state)
+    private val pickSpeech = registerForActivityResult(OpenDocumentTree()) { if (it != null) model.timeSpeech(it) }
+
+    override fun onCreate(savedInstanceState: Bundle?) {
+        super.onCreate(savedInstanceState)
         window.addFlags(WindowManager.LayoutParams.FLAG_KEEP_SCREEN_ON)
-        show(row(button("Run", ::runAsAsked), picker("Run a model") { model -> measure("picked") { model } }))
-        if (state == null && intent.getBooleanExtra("run", false)) runAsAsked()
-    }
-
-    private fun runAsAsked() = work {
-        when (val name = intent.getStringExtra("model")) {
-            null -> measure("digits_ctc.pb") { asset("digits_ctc.pb") }
-            else -> measure(name) { File(folder, File(name).name).readBytes() }
-        }
-    }
-
-    private fun measure(name: String, model: () -> ByteArray) {
-        say("Measuring…")
-        val out = File(folder, "benchmark.json").apply { delete() }
-        val millis = intent.getIntExtra("millis", 1000).toLong()
-        // Whoever started this from a shell sees no screen, so a model's failure is part of the report.
-        val modelReport = runCatching { JSONObject(Bench.modelReport(model(), budgetMillis = millis)) }
-            .getOrElse { JSONObject().put("error", it.message) }
-        val report = JSONObject(Bench.frontEndReport(millis))
-            .put("device", "${Build.MANUFACTURER} ${Build.MODEL} (${Build.HARDWARE})")
-            .put("android_api", Build.VERSION.SDK_INT)
-            .put("abi", Build.SUPPORTED_ABIS?.firstOrNull())
-            .put("model", modelReport.put("name", name))
-        out.writeText("$report\n")
-        Log.i("melwright", "$report")
-        say("${report.toString(2)}\nWritten to $out")
+        model.extras = intent.extras ?: Bundle.EMPTY
+        show(
+            row(button("Run") { model.runAsAsked() }, picker("Run a model") { model.timeModel(it) }),
+            row(picker("Audio", model::chooseAudio), button("Transcribe with…") { pickSpeech.launch(null) }),
+        )
+        if (savedInstanceState == null && intent.getBooleanExtra("run", false)) model.runAsAsked()
     }
 }

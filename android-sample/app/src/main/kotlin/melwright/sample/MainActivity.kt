@@ -2,102 +2,90 @@ package melwright.sample
 
 import android.Manifest.permission.RECORD_AUDIO
 import android.content.Intent
-import android.content.pm.PackageManager.PERMISSION_GRANTED
 import android.os.Bundle
-import melwright.sample.logic.Listening
-import melwright.sample.logic.Recognizer
-import melwright.sample.logic.Recorder
-import melwright.sample.logic.Waterfall
+import android.widget.ProgressBar
+import android.widget.RadioButton
+import androidx.activity.result.contract.ActivityResultContracts.OpenDocumentTree
+import androidx.activity.result.contract.ActivityResultContracts.OpenMultipleDocuments
+import androidx.activity.result.contract.ActivityResultContracts.RequestPermission
+import androidx.activity.viewModels
+import melwright.sample.logic.Kind
 
-/** A scrolling spectrogram and a model's predictions, from the microphone or from a WAV file. */
+/** A scrolling spectrogram and a job's answers, from the microphone or from a file. */
 class MainActivity : Screen() {
-    private val waterfall = Waterfall()
-    private val picture by lazy { WaterfallView(this, waterfall) }
-    private val listen by lazy { button("Listen") { if (listening == null) askToListen() else stopListening() } }
-    private var listening: Listening? = null
+    override val model: MainModel by viewModels()
 
-    /** Only the working thread touches this. */
-    private lateinit var recognizer: Recognizer
+    private val pickFiles = registerForActivityResult(OpenMultipleDocuments()) { if (it.isNotEmpty()) model.load(it) }
+    private val pickFolder = registerForActivityResult(OpenDocumentTree()) { if (it != null) model.load(listOf(it)) }
+    private val askToListen = registerForActivityResult(RequestPermission()) { isGranted ->
+        if (isGranted) model.listen() else model.say("Without the microphone permission, only Clip and File work.")
+    }
 
-    override fun onCreate(state: Bundle?) {
-        super.onCreate(state)
+    override fun onCreate(savedInstanceState: Bundle?) {
+        super.onCreate(savedInstanceState)
+        // After the process has been killed, a picker's answer has to find its job.
+        val saved = savedInstanceState?.getString(KIND)?.let(Kind::valueOf)
+        if (saved != null && saved != model.state.value.kind) model.choose(saved)
+
+        val picture = WaterfallView(this, model.waterfall)
+        val kinds = Kind.entries.associateWith(::choice)
+        val pick = button("Model…", ::pickModel)
+        val inputs = listOf(
+            button("Listen") { askToListen.launch(RECORD_AUDIO) },
+            picker("File", model::readFile),
+            button("Clip", model::readClip),
+        )
+        val stop = button("Cancel") {
+            if (model.state.value.doing == Doing.LISTENING) model.stopListening() else model.cancel()
+        }
+        val play = button("Play", model::playCleanSound)
+        val progress = ProgressBar(this, null, android.R.attr.progressBarStyleHorizontal)
+        progress.id = android.R.id.progress
         show(
             picture,
-            row(listen, button("Clip") { instead { analyze(asset("digits.wav")) } }, picker("WAV", ::analyze)),
-            row(
-                picker("Model") { choose("model", recognizer.withModel(it)) },
-                picker("Settings") { choose("settings", recognizer.withSettings(it)) },
-                picker("Labels") { choose("labels", recognizer.withLabels(it)) },
-            ),
-            row(
-                button("Digits") { instead(::chooseDigits) },
-                button("Verify") { startActivity(Intent(this, VerifyActivity::class.java)) },
-                button("Benchmark") { startActivity(Intent(this, BenchmarkActivity::class.java)) },
-            ),
+            *kinds.values.chunked(3) { row(*it.toTypedArray()).apply { weightSum = 3f } }.toTypedArray(),
+            row(pick, *inputs.toTypedArray()),
+            row(stop, play, opener<VerifyActivity>("Verify"), opener<BenchmarkActivity>("Bench")),
+            progress,
         )
-        work(::chooseDigits)
-    }
 
-    override fun onPause() {
-        stopListening()
-        super.onPause()
-    }
-
-    override fun onRequestPermissionsResult(request: Int, permissions: Array<out String>, results: IntArray) {
-        when (results.firstOrNull()) {
-            PERMISSION_GRANTED -> startListening()
-            else -> say("Without the microphone permission, only Clip and WAV work.")
+        watch(model.waterfall.version) { picture.invalidate() }
+        watch(model.state) { state ->
+            val isIdle = state.doing == Doing.NOTHING
+            kinds.forEach { (kind, choice) -> choice.isChecked = kind == state.kind }
+            (kinds.values + pick + inputs).forEach { it.isEnabled = isIdle }
+            stop.isEnabled = state.doing == Doing.LISTENING || state.doing == Doing.READING
+            stop.text = if (state.doing == Doing.LISTENING) "Stop" else "Cancel"
+            play.isEnabled = isIdle && state.kind == Kind.DENOISE
+            progress.isIndeterminate = state.doing == Doing.LOADING
+            progress.progress = (state.progress * progress.max).toInt()
+            picture.keepScreenOn = !isIdle
         }
     }
 
-    private fun chooseDigits() {
-        recognizer = Recognizer.bundled(::asset)
-        say("The digit model knows synthetic voices only: try Clip.")
+    override fun onSaveInstanceState(outState: Bundle) {
+        super.onSaveInstanceState(outState)
+        outState.putString(KIND, model.state.value.kind.name)
     }
 
-    private fun choose(part: String, changed: Recognizer) {
-        recognizer = changed
-        say("Took the $part.")
+    /** With no service of its own, the app would hear only silence in the background. */
+    override fun onStop() {
+        if (!isChangingConfigurations) model.stopListening()
+        super.onStop()
     }
 
-    private fun analyze(wav: ByteArray) {
-        recognizer.analyze(wav, waterfall, ::say)
-        picture.postInvalidate()
+    private fun choice(kind: Kind) = RadioButton(this).apply {
+        text = kind.title
+        setOnClickListener { model.choose(kind) }
     }
 
-    /** Listening occupies the working thread. */
-    private fun instead(task: () -> Unit) {
-        stopListening()
-        work(task)
-    }
+    private inline fun <reified S : Screen> opener(label: String) =
+        button(label) { startActivity(Intent(this, S::class.java)) }
 
-    private fun askToListen() = when (checkSelfPermission(RECORD_AUDIO)) {
-        PERMISSION_GRANTED -> startListening()
-        else -> requestPermissions(arrayOf(RECORD_AUDIO), 0)
-    }
+    private fun pickModel() =
+        if (model.state.value.kind == Kind.TRANSCRIBE) pickFolder.launch(null) else pickFiles.launch(ANY_TYPE)
 
-    private fun startListening() {
-        val started = Listening(::Microphone)
-        setListening(started)
-        work {
-            try {
-                recognizer.analyzer(Recorder.RATE, waterfall, ::say).use { analyzer ->
-                    if (analyzer.waitsForTheEnd) say("With no window in its settings, this model runs when you stop.")
-                    started.run(analyzer)
-                }
-            } finally {
-                runOnUiThread { if (listening === started) stopListening() }
-            }
-        }
-    }
-
-    private fun stopListening() = setListening(null)
-
-    private fun setListening(next: Listening?) {
-        listening?.stop()
-        listening = next
-        listen.text = if (next == null) "Listen" else "Stop"
-        picture.live = next != null
-        picture.keepScreenOn = next != null
+    private companion object {
+        const val KIND = "kind"
     }
 }

@@ -1,8 +1,8 @@
 package melwright.sample
 
-import android.app.Activity
-import android.content.Intent
+import android.content.res.Configuration.ORIENTATION_LANDSCAPE
 import android.graphics.Typeface
+import android.net.Uri
 import android.view.View
 import android.view.ViewGroup.LayoutParams.MATCH_PARENT
 import android.view.ViewGroup.LayoutParams.WRAP_CONTENT
@@ -10,67 +10,62 @@ import android.widget.Button
 import android.widget.LinearLayout
 import android.widget.ScrollView
 import android.widget.TextView
-import java.util.concurrent.Executors
+import androidx.activity.ComponentActivity
+import androidx.activity.result.contract.ActivityResultContracts.OpenDocument
+import androidx.lifecycle.lifecycleScope
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.launch
 
-/** Rows of buttons over a log, and one thread that does the work behind them in order. */
-abstract class Screen : Activity() {
-    private val worker = Executors.newSingleThreadExecutor()
-    private val lines = ArrayDeque<String>()
-    private val pickers = mutableListOf<(ByteArray) -> Unit>()
-    private val log by lazy { TextView(this) }
+/** Controls and a log, one above the other or side by side. All state is in the [model], which outlives a rotation. */
+abstract class Screen : ComponentActivity() {
+    abstract val model: ScreenModel
 
-    protected fun show(vararg views: View) {
-        log.id = android.R.id.text1
-        log.typeface = Typeface.MONOSPACE
-        log.setTextIsSelectable(true)
-        val column = LinearLayout(this)
-        column.orientation = LinearLayout.VERTICAL
-        column.fitsSystemWindows = true
-        views.forEach { column.addView(it) }
-        column.addView(ScrollView(this).apply { addView(log) }, LinearLayout.LayoutParams(MATCH_PARENT, 0, 1f))
-        setContentView(column)
+    protected fun show(vararg controls: View) {
+        val log = TextView(this).apply {
+            id = android.R.id.text1
+            typeface = Typeface.MONOSPACE
+            setTextIsSelectable(true)
+            (8 * resources.displayMetrics.density).toInt().let { setPadding(it, it, it, it) }
+        }
+        watch(model.log) { log.text = it.joinToString("\n") }
+        val column = LinearLayout(this).apply { orientation = LinearLayout.VERTICAL }
+        controls.forEach(column::addView)
+
+        val page = LinearLayout(this).apply { fitsSystemWindows = true }
+        if (resources.configuration.orientation == ORIENTATION_LANDSCAPE) {
+            page.addView(scrolling(column), LinearLayout.LayoutParams(0, MATCH_PARENT, 1f))
+            page.addView(scrolling(log), LinearLayout.LayoutParams(0, MATCH_PARENT, 1f))
+        } else {
+            page.orientation = LinearLayout.VERTICAL
+            page.addView(column)
+            page.addView(scrolling(log), LinearLayout.LayoutParams(MATCH_PARENT, 0, 1f))
+        }
+        setContentView(page)
     }
 
-    protected fun row(vararg buttons: Button) = LinearLayout(this).apply {
-        buttons.forEach { addView(it, LinearLayout.LayoutParams(0, WRAP_CONTENT, 1f)) }
+    protected fun <T> watch(values: Flow<T>, show: (T) -> Unit) {
+        lifecycleScope.launch { values.collect(show) }
+    }
+
+    protected fun row(vararg views: View) = LinearLayout(this).apply {
+        views.forEach { addView(it, LinearLayout.LayoutParams(0, WRAP_CONTENT, 1f)) }
     }
 
     protected fun button(label: String, click: () -> Unit) = Button(this).apply {
         text = label
+        isAllCaps = false
         setOnClickListener { click() }
     }
 
-    /** A button that lets the user pick a file, whose content [take] gets on the working thread. */
-    protected fun picker(label: String, take: (ByteArray) -> Unit): Button {
-        val request = pickers.size
-        pickers += take
-        val intent = Intent(Intent.ACTION_OPEN_DOCUMENT).addCategory(Intent.CATEGORY_OPENABLE).setType("*/*")
-        return button("$label…") { startActivityForResult(intent, request) }
+    /** A button that lets the user pick a file. */
+    protected fun picker(label: String, take: (Uri) -> Unit): Button {
+        val launcher = registerForActivityResult(OpenDocument()) { it?.let(take) }
+        return button("$label…") { launcher.launch(ANY_TYPE) }
     }
 
-    /** Runs [task] off the main thread, and logs what it throws. A large file may well exhaust the heap. */
-    protected fun work(task: () -> Unit) = worker.execute { runCatching(task).onFailure { say(it.message ?: "$it") } }
+    private fun scrolling(view: View) = ScrollView(this).apply { addView(view) }
 
-    /** Puts text at the top of the log. Any thread can call this. */
-    protected fun say(text: String) = runOnUiThread {
-        lines.addFirst(text)
-        if (lines.size > LOG_LINES) lines.removeLast()
-        log.text = lines.joinToString("\n")
-    }
-
-    protected fun asset(name: String) = assets.open(name).use { it.readBytes() }
-
-    override fun onActivityResult(request: Int, result: Int, data: Intent?) {
-        val file = data?.data.takeIf { result == RESULT_OK } ?: return
-        work { pickers[request](contentResolver.openInputStream(file)!!.use { it.readBytes() }) }
-    }
-
-    override fun onDestroy() {
-        worker.shutdown()
-        super.onDestroy()
-    }
-
-    private companion object {
-        const val LOG_LINES = 100
+    protected companion object {
+        val ANY_TYPE = arrayOf("*/*")
     }
 }

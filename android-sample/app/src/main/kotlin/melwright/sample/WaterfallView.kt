@@ -9,7 +9,7 @@ import android.graphics.Rect
 import android.view.View
 import melwright.sample.logic.Waterfall
 
-/** Draws a [Waterfall], twice as wide as high or less. */
+/** Draws a [Waterfall], three times as wide as high. */
 @SuppressLint("ViewConstructor")
 class WaterfallView(context: Context, private val waterfall: Waterfall) : View(context) {
     private val pixels = IntArray(waterfall.width * waterfall.height)
@@ -17,23 +17,15 @@ class WaterfallView(context: Context, private val waterfall: Waterfall) : View(c
     private val paint = Paint(Paint.FILTER_BITMAP_FLAG)
     private val bounds = Rect()
 
-    /** Whether it redraws itself at each frame of the display. */
-    var live = false
-        set(value) {
-            field = value
-            invalidate()
-        }
-
     override fun onMeasure(widthSpec: Int, heightSpec: Int) {
         val width = MeasureSpec.getSize(widthSpec)
-        setMeasuredDimension(width, minOf(width / 2, MeasureSpec.getSize(heightSpec) / 3))
+        setMeasuredDimension(width, width / 3)
     }
 
     override fun onDraw(canvas: Canvas) {
-        waterfall.copyTo(pixels)
+        waterfall.paint(pixels)
         bitmap.setPixels(pixels, 0, waterfall.width, 0, 0, waterfall.width, waterfall.height)
         bounds.set(0, 0, width, height)
         canvas.drawBitmap(bitmap, null, bounds, paint)
-        if (live) postInvalidateOnAnimation()
     }
 }

@@ -18,12 +18,14 @@ mod transcribe;
 mod verify;
 
 use std::{
+    ffi::OsString,
     io::{self, Write},
     process::ExitCode,
 };
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+pub use features::AUDIO_EXTENSIONS;
 
 /// Audio features equal to the training framework's, and a small executor for audio models
 #[derive(Parser)]
@@ -74,14 +76,20 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
-fn main() -> ExitCode {
-    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+/// Runs a command line, which starts with the program's name. The Python package calls this too.
+pub fn exit_code(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let Err(error) = run(Command::parse_from(words)) else { return 0 };
     // A reader that has had enough, such as `head`, is no failure.
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     // The errors of all other files have been given their names.
     let is_unnamed = error.chain().next().is_some_and(|outermost| outermost.is::<io::Error>());
     output::note(format_args!("{}{error:#}", if is_unnamed { "cannot write to standard output: " } else { "" }));
-    ExitCode::FAILURE
+    1
+}
+
+/// Runs the process's own command line.
+pub fn main() -> ExitCode {
+    exit_code(std::env::args_os()).into()
 }

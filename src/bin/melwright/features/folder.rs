@@ -20,7 +20,8 @@ use crate::{
     places::Places,
 };
 
-const AUDIO_EXTENSIONS: [&str; 24] = [
+/// The endings of the files that are taken from a folder.
+pub const AUDIO_EXTENSIONS: [&str; 24] = [
     "3ga", "3gp", "3gpp", "aac", "aif", "aifc", "aiff", "amr", "awb", "caf", "flac", "m4a", "m4b", "mka", "mp2", "mp3",
     "mp4", "oga", "ogg", "opus", "rf64", "wav", "wave", "webm",
 ];

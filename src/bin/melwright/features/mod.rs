@@ -8,6 +8,8 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+pub use folder::AUDIO_EXTENSIONS;
+
 use crate::{
     input,
     output::{Staged, has_extension, note},

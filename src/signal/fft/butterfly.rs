@@ -36,7 +36,7 @@ macro_rules! unrolled {
         if const { R == $crate::signal::fft::butterfly::ANY } {
             for $index in 0..$count $body
         } else {
-            const { assert!(R == $crate::signal::fft::butterfly::ANY || $most <= 10) };
+            const { assert!(R == $crate::signal::fft::butterfly::ANY || R <= 10) };
             unrolled!([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], $index, $count, $most, $body);
         }
     };
@@ -258,7 +258,7 @@ fn by_symmetry<S: Isa, const R: usize, const BETWEEN: bool>(
         let half_bins = 2 * k + offset;
         // The middle leg of an even radix is turned by a whole number of quarters. Adding -0 compiles to nothing.
         let nothing = Vector::<S>::splat(simd, -0.0);
-        let middle = if radix % 2 == 1 { nothing } else if (k + offset) % 2 == 0 { middle } else { -middle };
+        let middle = if radix % 2 == 1 { nothing } else if (k + offset).is_multiple_of(2) { middle } else { -middle };
         let mut bin = if BETWEEN { Complex::<S> { re: first, im: middle } } else { Complex { re: first + middle, im: nothing } };
         if const { R == ANY } {
             for (legs, turn) in folded.iter().zip(&turns[half_bins * pairs..]) {

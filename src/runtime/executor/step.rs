@@ -56,7 +56,7 @@ impl Step {
 
     #[inline]
     pub(super) fn assumptions_hold(&self, slots: &[Slot], memory: Memory) -> bool {
-        self.assumed.iter().all(|(id, bytes)| slots[id.index()].bytes(memory) == bytes)
+        self.assumed.iter().all(|(id, bytes)| slots[id.index()].bytes(&memory) == bytes)
     }
 
     #[inline]

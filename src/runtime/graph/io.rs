@@ -52,7 +52,7 @@ impl<'a> Inputs<'a> {
 
     #[inline]
     pub(crate) fn bytes(&self, index: usize) -> &'a [u8] {
-        self.slot(index).bytes(self.memory)
+        self.slot(index).bytes(&self.memory)
     }
 
     #[inline]

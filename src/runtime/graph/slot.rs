@@ -48,13 +48,6 @@ pub(crate) struct Memory<'a> {
     pub outer: Option<&'a Inputs<'a>>,
 }
 
-impl<'a> Memory<'a> {
-    #[inline(never)]
-    fn outer_bytes(self, input: usize, offset: usize, len: usize) -> &'a [u8] {
-        self.outer.map_or(&[], |outer| &outer.bytes(input)[offset..][..len])
-    }
-}
-
 impl Slot {
     pub(crate) fn new(ty: TensorType, place: Place) -> Self {
         Self { byte_len: ty.byte_len(), ty, place, room: None }
@@ -88,12 +81,20 @@ impl Slot {
     }
 
     #[inline]
-    pub(crate) fn bytes<'a>(&'a self, memory: Memory<'a>) -> &'a [u8] {
-        match &self.place {
-            Place::Pool { buffer, offset } => &memory.pool[*buffer].bytes()[*offset..][..self.byte_len],
-            Place::Fixed(data) => &data.bytes()[..self.byte_len],
-            Place::Outer { input, offset } => memory.outer_bytes(*input, *offset, self.byte_len),
-            Place::Unknown | Place::Nowhere => &[],
+    pub(crate) fn bytes<'a>(&'a self, memory: &Memory<'a>) -> &'a [u8] {
+        match self.place {
+            Place::Pool { buffer, offset } => &memory.pool[buffer].bytes()[offset..][..self.byte_len],
+            _ => self.bytes_outside_pool(memory),
+        }
+    }
+
+    /// Out of line, so that what every kernel inlines stays short.
+    #[inline(never)]
+    fn bytes_outside_pool<'a>(&'a self, memory: &Memory<'a>) -> &'a [u8] {
+        match (&self.place, memory.outer) {
+            (Place::Fixed(data), _) => &data.bytes()[..self.byte_len],
+            (&Place::Outer { input, offset }, Some(outer)) => &outer.bytes(input)[offset..][..self.byte_len],
+            _ => &[],
         }
     }
 }

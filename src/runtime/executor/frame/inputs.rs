@@ -19,7 +19,7 @@ impl Frame {
     /// The type and bytes of an input, once it is set.
     pub(crate) fn input(&self, index: usize) -> Option<(&TensorType, &[u8])> {
         let slot = self.input_slot(index);
-        matches!(slot.place, Place::Pool { .. }).then(|| (&slot.ty, slot.bytes(self.memory(None))))
+        matches!(slot.place, Place::Pool { .. }).then(|| (&slot.ty, slot.bytes(&self.memory(None))))
     }
 
     #[cold]

@@ -73,7 +73,7 @@ impl Frame {
     #[inline]
     pub(crate) fn output_slot<'a>(&'a self, index: usize, outer: Outer<'a>) -> (&'a Slot, &'a [u8]) {
         let slot = &self.slots[self.graph.outputs[index].index()];
-        (slot, slot.bytes(self.memory(outer)))
+        (slot, slot.bytes(&self.memory(outer)))
     }
 
     /// The same for a subgraph, whose values have no room.

@@ -7,6 +7,7 @@ mod product;
 #[cfg(test)]
 mod tests;
 
+#[allow(unused_imports, reason = "only quantised formats have scales")]
 pub(crate) use matrix::{Format, Matrix, Scales};
 pub(crate) use panels::{keeping_for_product, pack, share_packed};
 pub(crate) use product::{Right, multiply, multiply_packed};

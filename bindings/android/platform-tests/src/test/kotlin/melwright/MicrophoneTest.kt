@@ -41,7 +41,7 @@ class MicrophoneTest : PlatformTest() {
         Thread.sleep(200)
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun fromTheMicrophoneToWakeWords() {
         listOf(0.001, 0.9, 0.001, 0.001, 0.9).forEach { FakeRecord.hear(1.0, it) }
         val heard = mutableListOf<Event>()
@@ -56,7 +56,7 @@ class MicrophoneTest : PlatformTest() {
         assertEquals(AudioSource.VOICE_RECOGNITION, FakeRecord.all.single().record.audioSource)
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun samplesArriveWholeAndInOrder() {
         val pcm = ShortArray(9600) { (it * 6 - 30_000).toShort() }
         pcm.asList().chunked(700).forEach { FakeRecord.blocks += FakeRecord.Block(it.toShortArray()) }
@@ -64,7 +64,7 @@ class MicrophoneTest : PlatformTest() {
         assertArrayEquals(FloatArray(pcm.size) { pcm[it] / 32768f }, samples, 0f)
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun cancellingReleasesARecorderThatIsWaiting() = runBlocking {
         val listening = launch { Microphone(context, 16_000, MicrophoneSource.MIC).asFlow().collect() }
         while (FakeRecord.all.isEmpty()) delay(10)
@@ -75,7 +75,7 @@ class MicrophoneTest : PlatformTest() {
         assertTrue(fake.isReleased)
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun aMicrophoneThatCannotStartSaysWhy() {
         assertProblem(CaptureProblem.UNAVAILABLE, "no UNPROCESSED") {
             Microphone(context, source = MicrophoneSource.UNPROCESSED).open()
@@ -87,7 +87,7 @@ class MicrophoneTest : PlatformTest() {
         assertProblem(CaptureProblem.NO_PERMISSION, "RECORD_AUDIO") { Microphone(context).until(1.0) }
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun aReadErrorFollowsTheAudioBeforeIt() {
         FakeRecord.hear(0.5, 0.1)
         FakeRecord.blocks += FakeRecord.Block(ShortArray(0), error = AudioRecord.ERROR_DEAD_OBJECT)
@@ -98,7 +98,7 @@ class MicrophoneTest : PlatformTest() {
         assertEquals(0.5, end, 0.0)
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun silencingIsAnErrorOrElseANoteButQuietIsNeither() {
         fun script() {
             FakeRecord.hear(3.0, 0.0)
@@ -116,7 +116,7 @@ class MicrophoneTest : PlatformTest() {
         assertEquals(listOf("at 4.00 s the system", "at 5.00 s the microp"), notes.map { it.take(20) })
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun android9IsTakenToSilenceAfterTwoSecondsOfZeros() {
         FakeRecord.hear(3.0, 0.0)
         Microphone(context).open().use { reader ->
@@ -134,7 +134,7 @@ class MicrophoneTest : PlatformTest() {
         }
     }
 
-    @Test
+    @Test(timeout = 120_000)
     fun aSlowReaderIsToldWhatWasLost() {
         FakeRecord.hear(1.02, 0.1)
         assertProblem(CaptureProblem.DROPPED, "1.00 s behind") {

@@ -639,6 +639,9 @@ internal interface UniffiCallbackInterfaceContentsMethod2 : com.sun.jna.Callback
 internal interface UniffiCallbackInterfaceFolderMethod0 : com.sun.jna.Callback {
     fun callback(`uniffiHandle`: Long,`name`: RustBuffer.ByValue,`uniffiOutReturn`: RustBuffer,uniffiCallStatus: UniffiRustCallStatus,)
 }
+internal interface UniffiCallbackInterfaceRunWatcherMethod0 : com.sun.jna.Callback {
+    fun callback(`uniffiHandle`: Long,`share`: Float,`uniffiOutReturn`: Pointer,uniffiCallStatus: UniffiRustCallStatus,)
+}
 @Structure.FieldOrder("uniffiFree", "uniffiClone", "mapping", "readPiece", "release")
 internal open class UniffiVTableCallbackInterfaceContents(
     @JvmField internal var `uniffiFree`: UniffiCallbackInterfaceFree? = null,
@@ -677,6 +680,23 @@ internal open class UniffiVTableCallbackInterfaceFolder(
         `uniffiFree` = other.`uniffiFree`
         `uniffiClone` = other.`uniffiClone`
         `open` = other.`open`
+    }
+}
+@Structure.FieldOrder("uniffiFree", "uniffiClone", "reach")
+internal open class UniffiVTableCallbackInterfaceRunWatcher(
+    @JvmField internal var `uniffiFree`: UniffiCallbackInterfaceFree? = null,
+    @JvmField internal var `uniffiClone`: UniffiCallbackInterfaceClone? = null,
+    @JvmField internal var `reach`: UniffiCallbackInterfaceRunWatcherMethod0? = null,
+) : Structure() {
+    class UniffiByValue(
+        `uniffiFree`: UniffiCallbackInterfaceFree? = null,
+        `uniffiClone`: UniffiCallbackInterfaceClone? = null,
+        `reach`: UniffiCallbackInterfaceRunWatcherMethod0? = null,
+    ): UniffiVTableCallbackInterfaceRunWatcher(`uniffiFree`,`uniffiClone`,`reach`,), Structure.ByValue
+   internal fun uniffiSetValue(other: UniffiVTableCallbackInterfaceRunWatcher) {
+        `uniffiFree` = other.`uniffiFree`
+        `uniffiClone` = other.`uniffiClone`
+        `reach` = other.`reach`
     }
 }
 // A JNA Library to expose the extern-C FFI definitions.
@@ -777,6 +797,8 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_func_open_session(
     ): Int
+    external fun uniffi_melwright_jni_checksum_func_session_carry(
+    ): Int
     external fun uniffi_melwright_jni_checksum_func_session_output(
     ): Int
     external fun uniffi_melwright_jni_checksum_func_session_reset(
@@ -835,6 +857,8 @@ internal object IntegrityCheckingUniffiLib {
     ): Int
     external fun uniffi_melwright_jni_checksum_method_folder_open(
     ): Int
+    external fun uniffi_melwright_jni_checksum_method_runwatcher_reach(
+    ): Int
     external fun uniffi_melwright_jni_checksum_method_handle_id(
     ): Int
     external fun ffi_melwright_jni_uniffi_contract_version(
@@ -850,6 +874,7 @@ internal object UniffiLib {
         uniffiEnsureInitialized()
         uniffiCallbackInterfaceContents.register(this)
         uniffiCallbackInterfaceFolder.register(this)
+        uniffiCallbackInterfaceRunWatcher.register(this)
     }
     internal fun ensureInitialized() = Unit
     external fun uniffi_melwright_jni_fn_clone_contents(`handle`: Long,uniffi_out_err: Pointer, 
@@ -872,6 +897,14 @@ internal object UniffiLib {
     ): Unit
     external fun uniffi_melwright_jni_fn_method_folder_open(`ptr`: Long,`name`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
+    external fun uniffi_melwright_jni_fn_clone_runwatcher(`handle`: Long,uniffi_out_err: Pointer, 
+    ): Long
+    external fun uniffi_melwright_jni_fn_free_runwatcher(`handle`: Long,uniffi_out_err: Pointer, 
+    ): Unit
+    external fun uniffi_melwright_jni_fn_init_callback_vtable_runwatcher(`vtable`: UniffiVTableCallbackInterfaceRunWatcher,
+    ): Unit
+    external fun uniffi_melwright_jni_fn_method_runwatcher_reach(`ptr`: Long,`share`: Float,uniffi_out_err: Pointer, 
+    ): Unit
     external fun uniffi_melwright_jni_fn_clone_handle(`handle`: Long,uniffi_out_err: Pointer, 
     ): Long
     external fun uniffi_melwright_jni_fn_free_handle(`handle`: Long,uniffi_out_err: Pointer, 
@@ -954,11 +987,13 @@ internal object UniffiLib {
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_open_session(`model`: Long,uniffi_out_err: Pointer, 
     ): Long
+    external fun uniffi_melwright_jni_fn_func_session_carry(`id`: Long,`outputs`: RustBuffer.ByValue,`inputs`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
+    ): Unit
     external fun uniffi_melwright_jni_fn_func_session_output(`id`: Long,`name`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): RustBuffer.ByValue
     external fun uniffi_melwright_jni_fn_func_session_reset(`id`: Long,uniffi_out_err: Pointer, 
     ): Unit
-    external fun uniffi_melwright_jni_fn_func_session_run_until(`id`: Long,`cancellation`: Long,uniffi_out_err: Pointer, 
+    external fun uniffi_melwright_jni_fn_func_session_run_until(`id`: Long,`cancellation`: Long,`watcher`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): Unit
     external fun uniffi_melwright_jni_fn_func_session_set_input_bytes(`id`: Long,`name`: RustBuffer.ByValue,`bytes`: RustBuffer.ByValue,uniffi_out_err: Pointer, 
     ): Unit
@@ -1234,13 +1269,16 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
     if ((lib.uniffi_melwright_jni_checksum_func_open_session() and 0xFFFF) != 34776) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
+    if ((lib.uniffi_melwright_jni_checksum_func_session_carry() and 0xFFFF) != 49788) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
     if ((lib.uniffi_melwright_jni_checksum_func_session_output() and 0xFFFF) != 29960) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_session_reset() and 0xFFFF) != 1678) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
-    if ((lib.uniffi_melwright_jni_checksum_func_session_run_until() and 0xFFFF) != 46301) {
+    if ((lib.uniffi_melwright_jni_checksum_func_session_run_until() and 0xFFFF) != 43465) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_func_session_set_input_bytes() and 0xFFFF) != 16138) {
@@ -1319,6 +1357,9 @@ private fun uniffiCheckApiChecksums(lib: IntegrityCheckingUniffiLib) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_method_folder_open() and 0xFFFF) != 4651) {
+        throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
+    }
+    if ((lib.uniffi_melwright_jni_checksum_method_runwatcher_reach() and 0xFFFF) != 5101) {
         throw RuntimeException("UniFFI API checksum mismatch: try cleaning and rebuilding your project")
     }
     if ((lib.uniffi_melwright_jni_checksum_method_handle_id() and 0xFFFF) != 1527) {
@@ -2518,6 +2559,290 @@ internal object FfiConverterTypeHandle: FfiConverter<Handle, Long> {
         buf.putLong(lower(value))
     }
 }
+// This template implements a class for working with a Rust struct via a handle
+// to the live Rust struct on the other side of the FFI.
+//
+// There's some subtlety here, because we have to be careful not to operate on a Rust
+// struct after it has been dropped, and because we must expose a public API for freeing
+// theq Kotlin wrapper object in lieu of reliable finalizers. The core requirements are:
+//
+//   * Each instance holds an opaque handle to the underlying Rust struct.
+//     Method calls need to read this handle from the object's state and pass it in to
+//     the Rust FFI.
+//
+//   * When an instance is no longer needed, its handle should be passed to a
+//     special destructor function provided by the Rust FFI, which will drop the
+//     underlying Rust struct.
+//
+//   * Given an instance, calling code is expected to call the special
+//     `destroy` method in order to free it after use, either by calling it explicitly
+//     or by using a higher-level helper like the `use` method. Failing to do so risks
+//     leaking the underlying Rust struct.
+//
+//   * We can't assume that calling code will do the right thing, and must be prepared
+//     to handle Kotlin method calls executing concurrently with or even after a call to
+//     `destroy`, and to handle multiple (possibly concurrent!) calls to `destroy`.
+//
+//   * We must never allow Rust code to operate on the underlying Rust struct after
+//     the destructor has been called, and must never call the destructor more than once.
+//     Doing so may trigger memory unsafety.
+//
+//   * To mitigate many of the risks of leaking memory and use-after-free unsafety, a `Cleaner`
+//     is implemented to call the destructor when the Kotlin object becomes unreachable.
+//     This is done in a background thread. This is not a panacea, and client code should be aware that
+//      1. the thread may starve if some there are objects that have poorly performing
+//     `drop` methods or do significant work in their `drop` methods.
+//      2. the thread is shared across the whole library. This can be tuned by using `android_cleaner = true`,
+//         or `android = true` in the [`kotlin` section of the `uniffi.toml` file](https://mozilla.github.io/uniffi-rs/kotlin/configuration.html).
+//
+// If we try to implement this with mutual exclusion on access to the handle, there is the
+// possibility of a race between a method call and a concurrent call to `destroy`:
+//
+//    * Thread A starts a method call, reads the value of the handle, but is interrupted
+//      before it can pass the handle over the FFI to Rust.
+//    * Thread B calls `destroy` and frees the underlying Rust struct.
+//    * Thread A resumes, passing the already-read handle value to Rust and triggering
+//      a use-after-free.
+//
+// One possible solution would be to use a `ReadWriteLock`, with each method call taking
+// a read lock (and thus allowed to run concurrently) and the special `destroy` method
+// taking a write lock (and thus blocking on live method calls). However, we aim not to
+// generate methods with any hidden blocking semantics, and a `destroy` method that might
+// block if called incorrectly seems to meet that bar.
+//
+// So, we achieve our goals by giving each instance an associated `AtomicLong` counter to track
+// the number of in-flight method calls, and an `AtomicBoolean` flag to indicate whether `destroy`
+// has been called. These are updated according to the following rules:
+//
+//    * The initial value of the counter is 1, indicating a live object with no in-flight calls.
+//      The initial value for the flag is false.
+//
+//    * At the start of each method call, we atomically check the counter.
+//      If it is 0 then the underlying Rust struct has already been destroyed and the call is aborted.
+//      If it is nonzero them we atomically increment it by 1 and proceed with the method call.
+//
+//    * At the end of each method call, we atomically decrement and check the counter.
+//      If it has reached zero then we destroy the underlying Rust struct.
+//
+//    * When `destroy` is called, we atomically flip the flag from false to true.
+//      If the flag was already true we silently fail.
+//      Otherwise we atomically decrement and check the counter.
+//      If it has reached zero then we destroy the underlying Rust struct.
+//
+// Astute readers may observe that this all sounds very similar to the way that Rust's `Arc<T>` works,
+// and indeed it is, with the addition of a flag to guard against multiple calls to `destroy`.
+//
+// The overall effect is that the underlying Rust struct is destroyed only when `destroy` has been
+// called *and* all in-flight method calls have completed, avoiding violating any of the expectations
+// of the underlying Rust code.
+//
+// This makes a cleaner a better alternative to _not_ calling `destroy()` as
+// and when the object is finished with, but the abstraction is not perfect: if the Rust object's `drop`
+// method is slow, and/or there are many objects to cleanup, and it's on a low end Android device, then the cleaner
+// thread may be starved, and the app will leak memory.
+//
+// In this case, `destroy`ing manually may be a better solution.
+//
+// The cleaner can live side by side with the manual calling of `destroy`. In the order of responsiveness, uniffi objects
+// with Rust peers are reclaimed:
+//
+// 1. By calling the `destroy` method of the object, which calls `rustObject.free()`. If that doesn't happen:
+// 2. When the object becomes unreachable, AND the Cleaner thread gets to call `rustObject.free()`. If the thread is starved then:
+// 3. The memory is reclaimed when the process terminates.
+//
+// [1] https://stackoverflow.com/questions/24376768/can-java-finalize-an-object-when-it-is-still-in-scope/24380219
+//
+/**
+ * Is told the share of a run that is done.
+ */
+internal interface RunWatcher {
+    fun `reach`(`share`: kotlin.Float)
+    companion object
+}
+/**
+ * Is told the share of a run that is done.
+ */
+internal open class RunWatcherImpl: Disposable, AutoCloseable, RunWatcher
+{
+    @Suppress("UNUSED_PARAMETER")
+    /**
+     * @suppress
+     */
+    constructor(withHandle: UniffiWithHandle, handle: Long) {
+        this.handle = handle
+        this.cleanable = UniffiLib.CLEANER.register(this, UniffiCleanAction(handle))
+    }
+    /**
+     * @suppress
+     *
+     * This constructor can be used to instantiate a fake object. Only used for tests. Any
+     * attempt to actually use an object constructed this way will fail as there is no
+     * connected Rust object.
+     */
+    @Suppress("UNUSED_PARAMETER")
+    constructor(noHandle: NoHandle) {
+        this.handle = 0
+        this.cleanable = null
+    }
+    protected val handle: Long
+    protected val cleanable: UniffiCleaner.Cleanable?
+    private val wasDestroyed = AtomicBoolean(false)
+    private val callCounter = AtomicLong(1)
+    /**
+     * @suppress
+     */
+    @Volatile
+    public var reachabilityFenceWorkaround: Boolean = false
+    /**
+     * Whether the current object has been destroyed and its reference is gone in the Rust side.
+     */
+    val uniffiIsDestroyed: Boolean get() = wasDestroyed.get()
+    override fun destroy() {
+        // Only allow a single call to this method.
+        // TODO: maybe we should log a warning if called more than once?
+        if (this.wasDestroyed.compareAndSet(false, true)) {
+            // This decrement always matches the initial count of 1 given at creation time.
+            if (this.callCounter.decrementAndGet() == 0L) {
+                cleanable?.clean()
+            }
+        }
+    }
+    @Synchronized
+    override fun close() {
+        this.destroy()
+    }
+    internal inline fun <R> callWithHandle(block: (handle: Long) -> R): R {
+        // Check and increment the call counter, to keep the object alive.
+        // This needs a compare-and-set retry loop in case of concurrent updates.
+        do {
+            val c = this.callCounter.get()
+            if (c == 0L) {
+                throw IllegalStateException("${this.javaClass.simpleName} object has already been destroyed")
+            }
+            if (c == Long.MAX_VALUE) {
+                throw IllegalStateException("${this.javaClass.simpleName} call counter would overflow")
+            }
+        } while (! this.callCounter.compareAndSet(c, c + 1L))
+        // Now we can safely do the method call without the handle being freed concurrently.
+        try {
+            return block(this.uniffiCloneHandle())
+        } finally {
+            // This decrement always matches the increment we performed above.
+            if (this.callCounter.decrementAndGet() == 0L) {
+                cleanable?.clean()
+            }
+        }
+    }
+    // Use a static inner class instead of a closure so as not to accidentally
+    // capture `this` as part of the cleanable's action.
+    private class UniffiCleanAction(private val handle: Long) : Runnable {
+        override fun run() {
+            if (handle == 0.toLong()) {
+                // Fake object created with `NoHandle`, don't try to free.
+                return;
+            }
+            uniffiRustCall { status ->
+                UniffiLib.uniffi_melwright_jni_fn_free_runwatcher(handle, status)
+            }
+        }
+    }
+    /**
+     * @suppress
+     */
+    fun uniffiCloneHandle(): Long {
+        if (handle == 0.toLong()) {
+            throw InternalException("uniffiCloneHandle() called on NoHandle object");
+        }
+        return uniffiRustCall() { status ->
+            UniffiLib.uniffi_melwright_jni_fn_clone_runwatcher(handle, status).also {
+                // We want to ensure this object isn't finalized while `handle` is "in-flight" to the Rust side of things. 
+                // However, the `java_8_compatible` flag is set, so we can't use `reachabilityFence`.
+                // Mutate a volatile variable instead, which achieves the same thing at the cost of some performance
+                reachabilityFenceWorkaround = !reachabilityFenceWorkaround
+            }
+        }
+    }
+    override fun `reach`(`share`: kotlin.Float)
+        = 
+    callWithHandle {
+    uniffiRustCall() { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_method_runwatcher_reach(
+        it,
+        FfiConverterFloat.lower(`share`),_status)
+}
+    }
+    /**
+     * @suppress
+     */
+    companion object
+}
+// Put the implementation in an object so we don't pollute the top-level namespace
+internal object uniffiCallbackInterfaceRunWatcher {
+    internal object `reach`: UniffiCallbackInterfaceRunWatcherMethod0 {
+        override fun callback(`uniffiHandle`: Long,`share`: Float,`uniffiOutReturn`: Pointer,uniffiCallStatus: UniffiRustCallStatus,) {
+            val uniffiObj = FfiConverterTypeRunWatcher.handleMap.get(uniffiHandle)
+            val makeCall = { ->
+                uniffiObj.`reach`(
+                    FfiConverterFloat.lift(`share`),
+                )
+            }
+            val writeReturn = { _: Unit -> Unit }
+            uniffiTraitInterfaceCall(uniffiCallStatus, makeCall, writeReturn)
+        }
+    }
+    internal object uniffiFree: UniffiCallbackInterfaceFree {
+        override fun callback(handle: Long) {
+            FfiConverterTypeRunWatcher.handleMap.remove(handle)
+        }
+    }
+    internal object uniffiClone: UniffiCallbackInterfaceClone {
+        override fun callback(handle: Long): Long {
+            return FfiConverterTypeRunWatcher.handleMap.clone(handle)
+        }
+    }
+    internal var vtable = UniffiVTableCallbackInterfaceRunWatcher.UniffiByValue(
+        uniffiFree,
+        uniffiClone,
+        `reach`,
+    )
+    // Registers the foreign callback with the Rust side.
+    // This method is generated for each callback interface.
+    internal fun register(lib: UniffiLib) {
+        lib.uniffi_melwright_jni_fn_init_callback_vtable_runwatcher(vtable)
+    }
+}
+/**
+ * @suppress
+ */
+internal object FfiConverterTypeRunWatcher: FfiConverter<RunWatcher, Long> {
+    internal val handleMap = UniffiHandleMap<RunWatcher>()
+    override fun lower(value: RunWatcher): Long {
+        if (value is RunWatcherImpl) {
+             // Rust-implemented object.  Clone the handle and return it
+            return value.uniffiCloneHandle()
+         } else {
+            // Kotlin object, generate a new vtable handle and return that.
+            return handleMap.insert(value)
+         }
+    }
+    override fun lift(value: Long): RunWatcher {
+        if ((value and 1.toLong()) == 0.toLong()) {
+            // Rust-generated handle, construct a new class that uses the handle to implement the
+            // interface
+            return RunWatcherImpl(UniffiWithHandle, value)
+        } else {
+            // Kotlin-generated handle, get the object from the handle map
+            return handleMap.remove(value)
+        }
+    }
+    override fun read(buf: ByteBuffer): RunWatcher {
+        return lift(buf.getLong())
+    }
+    override fun allocationSize(value: RunWatcher) = 8UL
+    override fun write(value: RunWatcher, buf: ByteBuffer) {
+        buf.putLong(lower(value))
+    }
+}
 internal data class AudioData (
     val `samples`: kotlin.ByteArray
     , 
@@ -2857,6 +3182,8 @@ internal data class LoadOptions (
     val `threads`: kotlin.Int?
     , 
     val `keepMapped`: kotlin.Boolean?
+    , 
+    val `signature`: kotlin.String?
 ){
     companion object
 }
@@ -2874,6 +3201,7 @@ internal object FfiConverterTypeLoadOptions: FfiConverterRustBuffer<LoadOptions>
             FfiConverterOptionalLong.read(buf),
             FfiConverterOptionalInt.read(buf),
             FfiConverterOptionalBoolean.read(buf),
+            FfiConverterOptionalString.read(buf),
         )
     }
     override fun allocationSize(value: LoadOptions) = (
@@ -2884,7 +3212,8 @@ internal object FfiConverterTypeLoadOptions: FfiConverterRustBuffer<LoadOptions>
             FfiConverterOptionalLong.allocationSize(value.`memoryLimit`) +
             FfiConverterOptionalLong.allocationSize(value.`loopLimit`) +
             FfiConverterOptionalInt.allocationSize(value.`threads`) +
-            FfiConverterOptionalBoolean.allocationSize(value.`keepMapped`)
+            FfiConverterOptionalBoolean.allocationSize(value.`keepMapped`) +
+            FfiConverterOptionalString.allocationSize(value.`signature`)
     )
     override fun write(value: LoadOptions, buf: ByteBuffer) {
             FfiConverterOptionalString.write(value.`settings`, buf)
@@ -2895,6 +3224,7 @@ internal object FfiConverterTypeLoadOptions: FfiConverterRustBuffer<LoadOptions>
             FfiConverterOptionalLong.write(value.`loopLimit`, buf)
             FfiConverterOptionalInt.write(value.`threads`, buf)
             FfiConverterOptionalBoolean.write(value.`keepMapped`, buf)
+            FfiConverterOptionalString.write(value.`signature`, buf)
     }
 }
 internal data class Mapping (
@@ -3924,6 +4254,32 @@ internal object FfiConverterOptionalTypeContents: FfiConverterRustBuffer<Content
 /**
  * @suppress
  */
+internal object FfiConverterOptionalTypeRunWatcher: FfiConverterRustBuffer<RunWatcher?> {
+    override fun read(buf: ByteBuffer): RunWatcher? {
+        if (buf.get().toInt() == 0) {
+            return null
+        }
+        return FfiConverterTypeRunWatcher.read(buf)
+    }
+    override fun allocationSize(value: RunWatcher?): ULong {
+        if (value == null) {
+            return 1UL
+        } else {
+            return 1UL + FfiConverterTypeRunWatcher.allocationSize(value)
+        }
+    }
+    override fun write(value: RunWatcher?, buf: ByteBuffer) {
+        if (value == null) {
+            buf.put(0)
+        } else {
+            buf.put(1)
+            FfiConverterTypeRunWatcher.write(value, buf)
+        }
+    }
+}
+/**
+ * @suppress
+ */
 internal object FfiConverterOptionalTypeEmbeddingData: FfiConverterRustBuffer<EmbeddingData?> {
     override fun read(buf: ByteBuffer): EmbeddingData? {
         if (buf.get().toInt() == 0) {
@@ -4743,6 +5099,14 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
 }
     )
     }
+    @Throws(Failure::class) internal fun `sessionCarry`(`id`: kotlin.Long, `outputs`: List<kotlin.String>, `inputs`: List<kotlin.String>)
+        = 
+    uniffiRustCallWithError(Failure) { _status ->
+    UniffiLib.uniffi_melwright_jni_fn_func_session_carry(
+        FfiConverterLong.lower(`id`),
+        FfiConverterSequenceString.lower(`outputs`),
+        FfiConverterSequenceString.lower(`inputs`),_status)
+}
     @Throws(Failure::class) internal fun `sessionOutput`(`id`: kotlin.Long, `name`: kotlin.String): TensorData {
             return FfiConverterTypeTensorData.lift(
     uniffiRustCallWithError(Failure) { _status ->
@@ -4758,12 +5122,13 @@ internal object FfiConverterSequenceOptionalInt: FfiConverterRustBuffer<List<kot
     UniffiLib.uniffi_melwright_jni_fn_func_session_reset(
         FfiConverterLong.lower(`id`),_status)
 }
-    @Throws(Failure::class) internal fun `sessionRunUntil`(`id`: kotlin.Long, `cancellation`: kotlin.Long)
+    @Throws(Failure::class) internal fun `sessionRunUntil`(`id`: kotlin.Long, `cancellation`: kotlin.Long, `watcher`: RunWatcher?)
         = 
     uniffiRustCallWithError(Failure) { _status ->
     UniffiLib.uniffi_melwright_jni_fn_func_session_run_until(
         FfiConverterLong.lower(`id`),
-        FfiConverterLong.lower(`cancellation`),_status)
+        FfiConverterLong.lower(`cancellation`),
+        FfiConverterOptionalTypeRunWatcher.lower(`watcher`),_status)
 }
     @Throws(Failure::class) internal fun `sessionSetInputBytes`(`id`: kotlin.Long, `name`: kotlin.String, `bytes`: kotlin.ByteArray)
         = 

@@ -44,6 +44,9 @@ pub fn options(chosen: LoadOptions) -> Result<ModelOptions> {
     if let Some(keep) = chosen.keep_mapped {
         options = options.keep_mapped(keep);
     }
+    if let Some(name) = chosen.signature {
+        options = options.signature(name);
+    }
     Ok(options)
 }
 

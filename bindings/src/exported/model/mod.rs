@@ -21,6 +21,7 @@ pub struct LoadOptions {
     loop_limit: Option<i64>,
     threads: Option<i32>,
     keep_mapped: Option<bool>,
+    signature: Option<String>,
 }
 
 #[derive(uniffi::Record)]
@@ -110,7 +111,18 @@ fn session_reset(id: i64) -> Result<()> {
     needs!("executor", (id), session::reset(id))
 }
 
+/// Is told the share of a run that is done.
+#[uniffi::export(with_foreign)]
+pub trait RunWatcher: Send + Sync {
+    fn reach(&self, share: f32);
+}
+
 #[uniffi::export]
-fn session_run_until(id: i64, cancellation: i64) -> Result<()> {
-    needs!("executor", (id, cancellation), session::run_until(id, cancellation))
+fn session_run_until(id: i64, cancellation: i64, watcher: Option<Arc<dyn RunWatcher>>) -> Result<()> {
+    needs!("executor", (id, cancellation, watcher), session::run_until(id, cancellation, watcher))
+}
+
+#[uniffi::export]
+fn session_carry(id: i64, outputs: Vec<String>, inputs: Vec<String>) -> Result<()> {
+    needs!("executor", (id, outputs, inputs), session::carry(id, &outputs, &inputs))
 }

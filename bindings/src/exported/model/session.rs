@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use melwright::{Cancellation, Model, Session};
 
-use super::{TensorData, load::DATA_TYPES};
+use super::{RunWatcher, TensorData, load::DATA_TYPES};
 use crate::{
     kotlin::{
         handle::{Handle, exclusively, find},
@@ -28,14 +28,31 @@ pub fn reset(id: i64) -> Result<()> {
     })
 }
 
-/// The cancellation holds for this run alone.
-pub fn run_until(id: i64, cancellation: i64) -> Result<()> {
+/// The cancellation and the watcher hold for this run alone.
+pub fn run_until(id: i64, cancellation: i64, watcher: Option<Arc<dyn RunWatcher>>) -> Result<()> {
     with(id, |session| {
         session.set_cancellation(Cancellation::clone(&*find(cancellation)?));
+        if let Some(watcher) = watcher {
+            // A call to Kotlin costs more than most nodes.
+            let mut told = None;
+            session.set_progress(move |share| {
+                let percent = Some((share * 100.0) as u8);
+                if percent > told {
+                    told = percent;
+                    watcher.reach(share);
+                }
+            });
+        }
         let outcome = session.run();
         session.set_cancellation(Cancellation::new());
+        session.set_progress(|_| {});
         Ok(outcome?)
     })
+}
+
+pub fn carry(id: i64, outputs: &[String], inputs: &[String]) -> Result<()> {
+    let pairs: Vec<_> = outputs.iter().zip(inputs).map(|(output, input)| (output.as_str(), input.as_str())).collect();
+    with(id, |session| Ok(session.carry(&pairs)?))
 }
 
 impl TensorData {

@@ -8,7 +8,8 @@ import melwright.coroutines.longWork
 // the caller's context. The object can be used again afterwards.
 
 /** [Session.run] for a coroutine. */
-suspend fun Session.runCancellable(): Unit = longWork(null) { cancellation, _ -> run(cancellation) }
+suspend fun Session.runCancellable(onProgress: ProgressListener? = null): Unit =
+    longWork(onProgress) { cancellation, progress -> run(cancellation, progress.takeIf { onProgress != null }) }
 
 /** [Pipeline.findEvents] for a coroutine. */
 suspend fun Pipeline.findEventsCancellable(samples: FloatArray, onProgress: ProgressListener? = null): List<Event> =

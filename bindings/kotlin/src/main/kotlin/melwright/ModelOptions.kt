@@ -16,7 +16,7 @@ import java.nio.ByteBuffer
 /** Which tensors to feed and fetch, and the limits of each run. Each setter returns a changed copy. */
 class ModelOptions private constructor(internal val chosen: LoadOptions) {
     /** The model's own inputs and outputs, with fusing and the default limits. */
-    constructor() : this(LoadOptions(null, null, null, null, null, null, null, null))
+    constructor() : this(LoadOptions(null, null, null, null, null, null, null, null, null))
 
     /** Feeds these tensors, which may lie anywhere in the graph. What comes before them needs no kernels. */
     fun inputs(vararg names: String): ModelOptions = ModelOptions(chosen.copy(inputs = names.toList()))
@@ -32,6 +32,9 @@ class ModelOptions private constructor(internal val chosen: LoadOptions) {
 
     /** The most iterations that all loops together may make in one run. */
     fun loopLimit(iterations: Long): ModelOptions = ModelOptions(chosen.copy(loopLimit = iterations))
+
+    /** Runs this signature of a TFLite file, and not its first. */
+    fun signature(name: String): ModelOptions = ModelOptions(chosen.copy(signature = name))
 
     /** How many threads a run may use: by default 1. The result's bits do not depend on it. */
     fun threads(count: Int): ModelOptions = ModelOptions(chosen.copy(threads = count))

@@ -3,8 +3,10 @@ package melwright
 import melwright.ffi.Jni
 import melwright.ffi.OFFSET_ALONE
 import melwright.ffi.Peer
+import melwright.ffi.RunWatcher
 import melwright.ffi.checkRange
 import melwright.ffi.readable
+import melwright.ffi.sessionCarry
 import melwright.ffi.sessionOutput
 import melwright.ffi.sessionReset
 import melwright.ffi.sessionRunUntil
@@ -79,8 +81,23 @@ class Session internal constructor(val model: Model, private val peer: Peer) : A
         peer.count { Jni.run(it) }
     }
 
-    /** The same, unless it is cancelled first. The model's state is then as it was before this run. */
-    fun run(cancellation: Cancellation): Unit = peer.call { id -> cancellation.peer.call { sessionRunUntil(id, it) } }
+    /**
+     * The same, unless it is cancelled first, which leaves the inputs and the state as they were. [onProgress] is told
+     * the share of the model's nodes that are done; what it throws is thrown once the run has ended.
+     */
+    @JvmOverloads
+    fun run(cancellation: Cancellation, onProgress: ProgressListener? = null) {
+        val watcher = onProgress?.let(::Watcher)
+        peer.call { id -> cancellation.peer.call { sessionRunUntil(id, it, watcher) } }
+        watcher?.failure?.let { throw it }
+    }
+
+    /**
+     * Makes each of these outputs of the last run the next run's input of the name that it maps to. Read the other
+     * outputs first: this ends their validity. A cache of attention then grows where it lies.
+     */
+    fun carry(inputsByOutput: Map<String, String>): Unit =
+        peer.call { sessionCarry(it, inputsByOutput.keys.toList(), inputsByOutput.values.toList()) }
 
     /** A copy of an output of the last run. */
     fun output(name: String): Tensor = Tensor(peer.call { sessionOutput(it, name) })
@@ -107,4 +124,13 @@ class Session internal constructor(val model: Model, private val peer: Peer) : A
 
     private fun copy(name: String, out: Any, offset: Int, room: Int) =
         peer.count { Jni.outputInto(it, name, out, storageOf(out), offset, room) }
+}
+
+/** No exception may pass through Rust. */
+private class Watcher(private val listener: ProgressListener) : RunWatcher {
+    var failure: Throwable? = null
+
+    override fun reach(share: Float) {
+        if (failure == null) failure = runCatching { listener.onProgress(share.toDouble()) }.exceptionOrNull()
+    }
 }

@@ -69,6 +69,18 @@ class LoadingTest {
     }
 
     @Test
+    fun aSignatureIsAskedForAndStateIsCarried() {
+        assertInvalid("decode") { ModelOptions().signature("decode").loadFile(digitModelFile) }
+        val session = jobModel("denoiser").session()
+        session.setInput("mix", intArrayOf(1, 257, 1, 2), FloatArray(514))
+        session.setInput("cache", intArrayOf(1, 1, 1, 2), floatArrayOf(8f, 4f))
+        session.run()
+        session.carry(mapOf("cache_out" to "cache"))
+        session.run()
+        assertArrayEquals(floatArrayOf(2f, 1f), session.output("cache_out").floats(), 0f)
+    }
+
+    @Test
     fun aJobOpensTheRestOfItsChainLater() {
         val settings = PipelineSettings.preset("openwakeword")
         fun events(find: (String) -> File?): List<Event> {

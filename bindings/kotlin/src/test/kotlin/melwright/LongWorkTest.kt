@@ -68,6 +68,20 @@ class LongWorkTest {
     }
 
     @Test
+    fun aRunTellsItsProgress() = runBlocking {
+        val session = Model.fromFile(digitModelFile).session().apply { setInputBytes("wav", clipFile.readBytes()) }
+        val shares = mutableListOf<Double>()
+        session.run(Cancellation()) { shares += it }
+        assertTrue("$shares", shares.size > 2 && shares == shares.sorted() && shares.last() == 1.0)
+        shares.clear()
+        session.run()
+        assertTrue(shares.isEmpty())
+        session.runCancellable { shares += it }
+        assertEquals(1.0, shares.last(), 0.0)
+        assertFails<IllegalStateException>("listener") { session.run(Cancellation()) { error("listener") } }
+    }
+
+    @Test
     fun anHourGoesThroughEachJobIn64Megabytes() = runBlocking {
         assertTrue(Runtime.getRuntime().maxMemory() <= 64 shl 20)
         val tenSeconds = bursts(10, 2, 3, 4, 5, 6, 7)

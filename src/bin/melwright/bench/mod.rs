@@ -17,7 +17,7 @@ use crate::input;
 
 const BUDGET: Duration = Duration::from_millis(300);
 
-/// Time a recipe or a model on one thread; with neither, the standard recipes beside plain realfft
+/// Time a recipe or a model; with neither, the standard recipes beside plain realfft
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   melwright bench

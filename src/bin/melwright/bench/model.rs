@@ -63,9 +63,13 @@ pub fn run(model: &Path, args: Args, json: bool) -> Result<()> {
         }
         return Ok(writeln!(out, "{report}")?);
     }
+    let threads = match args.tuning.threads {
+        None | Some(1) => "one thread".into(),
+        Some(count) => format!("{count} threads"),
+    };
     writeln!(
         out,
-        "{:.1} µs per run at best, {:.1} µs in the median, on one thread with {simd}",
+        "{:.1} µs per run at best, {:.1} µs in the median, on {threads} with {simd}",
         best_ns / 1e3,
         median_ns / 1e3
     )?;

@@ -53,7 +53,7 @@ pub struct Tuning {
     loop_limit: Option<u64>,
     /// How many threads compute; the results are the same with any number [default: 1]
     #[arg(long, value_name = "COUNT")]
-    threads: Option<usize>,
+    pub threads: Option<usize>,
     /// Which signature of a TFLite file to run [default: the first]
     #[arg(long, value_name = "NAME")]
     signature: Option<String>,

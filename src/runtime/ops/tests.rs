@@ -17,7 +17,7 @@ const CLAMP: Clamp = Clamp { min: -1.5, max: 2.0 };
 #[test]
 fn products_of_every_tile_shape_equal_a_plain_loop() {
     let mut random = fastrand::Rng::with_seed(1);
-    for count in (0..=14).chain([97, 98, 200]) {
+    for count in (0..=14).chain([97, 121, 122, 200]) {
         for columns in (1..=18).chain([24, 31, 33, 48, 65, 100, 130]) {
             let (run, taps, step) =
                 (random.usize(..22), &[0, 40, 7][..random.usize(1..=3)], columns + random.usize(..2));
@@ -45,9 +45,10 @@ fn products_of_every_tile_shape_equal_a_plain_loop() {
 #[test]
 fn depthwise_windows_equal_a_plain_loop() {
     let (mut random, taps) = (fastrand::Rng::with_seed(2), [0, 30, 11]);
-    for (count, channels) in [1, 7, 8, 19].into_iter().flat_map(|count| (1..=20).map(move |channels| (count, channels)))
+    for (count, channels) in
+        [1, 7, 8, 19].into_iter().flat_map(|count| (1..=20).chain([32, 37]).map(move |channels| (count, channels)))
     {
-        let [values, weights] = [3 * count + 50, 3 * channels].map(|len| noise(&mut random, len));
+        let [values, weights] = [3 * count + 70, 3 * channels].map(|len| noise(&mut random, len));
         let rows = Rows { values: &values, starts: Starts::Even { count, step: 3 }, taps: &taps };
         on_every_path(|| {
             for combine in [Combine::Weighted(&weights), Combine::Sum, Combine::Max] {

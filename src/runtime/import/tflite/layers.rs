@@ -71,8 +71,9 @@ impl Weighted {
                 weights = call.graph.cast(weights, DataType::I8);
             }
             let inputs = [x, weights, ValueId::NONE, call.graph.constant(Tensor::vector(&scales)), call.real(2)?];
-            let result = call.graph.add(HybridLayer::new(sliding, self.asymmetric), &inputs);
-            return call.activated(self.activation, result).map(Some);
+            let clamp = call.clamp(self.activation);
+            let result = call.graph.add(HybridLayer::new(sliding, self.asymmetric, clamp.unwrap_or_default()), &inputs);
+            return if clamp.is_some() { Ok(Some(result)) } else { call.activated(self.activation, result).map(Some) };
         }
         let (Some(from), Some(to), Some(clamp)) =
             (call.byte_scale(data)?, call.byte_scale(output)?, call.clamp(self.activation))

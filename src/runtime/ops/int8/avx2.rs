@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::{
-    kernel::{self, Job, PANEL, Unit},
+    kernel::{self, DEPTHWISE_ROWS, Job, PANEL, Unit},
     scaling::{Bytes, Factors, Rounding},
 };
 
@@ -56,25 +56,30 @@ impl Unit for Avx2 {
     #[inline(always)]
     unsafe fn depthwise(
         bias: &[i32; PANEL],
-        row: *const i16,
+        rows: [*const i16; DEPTHWISE_ROWS],
         offsets: &[[u32; 2]],
         weights: &[[i16; 2 * PANEL]],
-    ) -> Self::Sums {
+    ) -> [Self::Sums; DEPTHWISE_ROWS] {
         // SAFETY: the caller's promise.
         unsafe {
-            let (mut low, mut high) = (_mm256_setzero_si256(), _mm256_setzero_si256());
+            let mut all = [[_mm256_setzero_si256(); 2]; DEPTHWISE_ROWS];
             for (&[first, second], weights) in offsets.iter().zip(weights) {
-                let first = _mm256_loadu_si256(row.add(first as usize).cast());
-                let second = _mm256_loadu_si256(row.add(second as usize).cast());
                 let weights: [__m256i; 2] = cast(*weights);
-                low = _mm256_add_epi32(low, _mm256_madd_epi16(_mm256_unpacklo_epi16(first, second), weights[0]));
-                high = _mm256_add_epi32(high, _mm256_madd_epi16(_mm256_unpackhi_epi16(first, second), weights[1]));
+                for ([low, high], row) in all.iter_mut().zip(rows) {
+                    let first = _mm256_loadu_si256(row.add(first as usize).cast());
+                    let second = _mm256_loadu_si256(row.add(second as usize).cast());
+                    *low = _mm256_add_epi32(*low, _mm256_madd_epi16(_mm256_unpacklo_epi16(first, second), weights[0]));
+                    *high =
+                        _mm256_add_epi32(*high, _mm256_madd_epi16(_mm256_unpackhi_epi16(first, second), weights[1]));
+                }
             }
             let bias: Self::Sums = cast(*bias);
-            [
-                _mm256_add_epi32(bias[0], _mm256_permute2x128_si256::<0x20>(low, high)),
-                _mm256_add_epi32(bias[1], _mm256_permute2x128_si256::<0x31>(low, high)),
-            ]
+            for sums in &mut all {
+                let [low, high] = *sums;
+                sums[0] = _mm256_add_epi32(bias[0], _mm256_permute2x128_si256::<0x20>(low, high));
+                sums[1] = _mm256_add_epi32(bias[1], _mm256_permute2x128_si256::<0x31>(low, high));
+            }
+            all
         }
     }
 

@@ -13,7 +13,7 @@ use crate::{
         graph::{
             DataType, Encoded, Inputs, Keeping, Operator, Outputs, Prepared, Tensor, elements_mut, resolve_axis, volume,
         },
-        ops::window::Sliding,
+        ops::{vector::Clamp, window::Sliding},
     },
     simd::dispatch,
 };
@@ -25,6 +25,7 @@ pub(crate) struct HybridLayer {
     dense: bool,
     /// Whether the input gets a zero point, and so the whole range of a byte.
     asymmetric: bool,
+    clamp: Clamp,
 }
 
 impl HybridLayer {
@@ -33,8 +34,8 @@ impl HybridLayer {
     }
 
     /// It is dense without `sliding`.
-    pub(crate) fn new(sliding: Option<Sliding>, asymmetric: bool) -> Self {
-        Self { dense: sliding.is_none(), layer: Layer::new(sliding), asymmetric }
+    pub(crate) fn new(sliding: Option<Sliding>, asymmetric: bool, clamp: Clamp) -> Self {
+        Self { dense: sliding.is_none(), layer: Layer::new(sliding), asymmetric, clamp }
     }
 }
 
@@ -126,7 +127,7 @@ impl Operator for HybridLayer {
         };
         let (scales, bias, no_bias) = (each(3)?, each(4)?, vec![[0; PANEL]; product.packed.panels.len()]);
         let (output, staging, len) = (product.output(DataType::F32)?, product.scratch(), product.input_len);
-        let entry_len = input.len() / batch.max(1);
+        let (entry_len, Clamp { min, max }) = (input.len() / batch.max(1), self.clamp);
         let floats = (product.windows.scratch() + 2 * batch).saturating_mul(4);
         let prepared = Prepared::new(output, move |inputs, Outputs { tensors, scratch, context }| {
             let to = tensors[0].bytes_mut();
@@ -149,7 +150,10 @@ impl Operator for HybridLayer {
                 for row in entry.chunks_exact_mut(channels) {
                     for ((sum, total), (own, bias)) in row.iter_mut().zip(totals).zip(scales.iter().zip(&bias)) {
                         let exact = sum.wrapping_sub(total.wrapping_mul(zero as i32));
-                        *sum = bytemuck::cast(exact as f32 * (scale * own) + bias);
+                        let real = exact as f32 * (scale * own) + bias;
+                        // Comparisons, so that NaN stays NaN.
+                        let raised = if real < min { min } else { real };
+                        *sum = bytemuck::cast(if raised > max { max } else { raised });
                     }
                 }
             }

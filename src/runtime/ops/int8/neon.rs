@@ -1,44 +1,18 @@
-//! The steps of integer layers for 64-bit ARM, with and without the dot-product instructions.
+//! The steps of integer layers for every 64-bit ARM core.
 
-use std::arch::{aarch64::*, asm};
+use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
 use super::{
-    kernel::{self, Job, PANEL, Unit},
+    kernel::{DEPTHWISE_ROWS, PANEL, Unit},
     scaling::{Bytes, Factors, Rounding},
 };
 
-type Sums = [int32x4_t; 4];
+pub(super) type Sums = [int32x4_t; 4];
 
 /// What every core has, such as a Cortex-A53.
 pub(super) struct Neon;
-pub(super) struct NeonDot;
-
-/// # Safety
-/// As for [`kernel::run`], with the dot-product instructions.
-#[target_feature(enable = "dotprod")]
-pub(super) unsafe fn run_with_dot(job: Job) {
-    // SAFETY: the caller's promise.
-    unsafe { kernel::run::<NeonDot, 6>(job) }
-}
-
-/// Adds to each sum its four weights times the first four values. The intrinsic is not stable.
-#[inline]
-#[target_feature(enable = "dotprod")]
-fn dot(mut sums: int32x4_t, weights: int8x16_t, values: f32) -> int32x4_t {
-    // SAFETY: the instruction is enabled, and touches these registers alone.
-    unsafe {
-        asm!(
-            "sdot {0:v}.4s, {1:v}.16b, {2:v}.4b[0]",
-            inout(vreg) sums,
-            in(vreg) weights,
-            in(vreg) values,
-            options(pure, nomem, nostack, preserves_flags),
-        );
-    }
-    sums
-}
 
 /// Adds the products of one value of each row with its weights.
 #[inline]
@@ -61,6 +35,7 @@ impl Unit for Neon {
     type Value = i16;
     type Sums = Sums;
     const GROUP: usize = 4;
+    const RECTIFIES: bool = true;
 
     fn place(k: usize, channel: usize) -> usize {
         k * PANEL + channel
@@ -89,20 +64,28 @@ impl Unit for Neon {
     }
 
     #[inline(always)]
-    unsafe fn depthwise(bias: &[i32; PANEL], row: *const i16, offsets: &[[u32; 2]], weights: &[[i16; 32]]) -> Sums {
-        let mut sums: Sums = cast(*bias);
+    unsafe fn depthwise(
+        bias: &[i32; PANEL],
+        rows: [*const i16; DEPTHWISE_ROWS],
+        offsets: &[[u32; 2]],
+        weights: &[[i16; 2 * PANEL]],
+    ) -> [Sums; DEPTHWISE_ROWS] {
+        let mut all = [cast::<_, Sums>(*bias); DEPTHWISE_ROWS];
         for (pair, weights) in offsets.iter().zip(weights) {
-            for (part, weights) in cast::<_, [int16x8_t; 4]>(*weights).into_iter().enumerate() {
-                let (offset, half) = (pair[part / 2] as usize, part % 2);
-                // SAFETY: the caller's promise.
-                unsafe {
-                    let values = vld1q_s16(row.add(offset + 8 * half));
-                    sums[2 * half] = vmlal_s16(sums[2 * half], vget_low_s16(values), vget_low_s16(weights));
-                    sums[2 * half + 1] = vmlal_high_s16(sums[2 * half + 1], values, weights);
+            for (&offset, weights) in pair.iter().zip(cast::<_, [[int16x8_t; 2]; 2]>(*weights)) {
+                for (sums, row) in all.iter_mut().zip(rows) {
+                    for (half, weights) in weights.into_iter().enumerate() {
+                        // SAFETY: the caller's promise.
+                        unsafe {
+                            let values = vld1q_s16(row.add(offset as usize + 8 * half));
+                            sums[2 * half] = vmlal_s16(sums[2 * half], vget_low_s16(values), vget_low_s16(weights));
+                            sums[2 * half + 1] = vmlal_high_s16(sums[2 * half + 1], values, weights);
+                        }
+                    }
                 }
             }
         }
-        sums
+        all
     }
 
     #[inline(always)]
@@ -127,58 +110,30 @@ impl Unit for Neon {
                     *sums = vrshlq_s32(vsraq_n_s32::<31>(high, vandq_s32(high, shift)), shift);
                 }
             }
-            let zero = vdupq_n_s16(bytes.zero.into());
-            let low = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(sums[0]), sums[1]), zero);
-            let high = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(sums[2]), sums[3]), zero);
-            let raised = vmaxq_s8(vqmovn_high_s16(vqmovn_s16(low), high), vdupq_n_s8(bytes.min));
-            cast(veorq_s8(vminq_s8(raised, vdupq_n_s8(bytes.max)), vdupq_n_s8(bytes.flip as i8)))
+            to_bytes(sums, bytes)
+        }
+    }
+
+    /// How a negative half is rounded no longer shows.
+    #[inline(always)]
+    unsafe fn narrow_rectified(mut sums: Sums, factors: &Factors, bytes: Bytes) -> [u8; PANEL] {
+        let [multipliers, shifts] = [factors.multiplier, factors.right_shift].map(cast::<_, Sums>);
+        // SAFETY: NEON is part of the target.
+        unsafe {
+            for ((sums, multiplier), shift) in sums.iter_mut().zip(multipliers).zip(shifts) {
+                *sums = vrshlq_s32(vqrdmulhq_s32(*sums, multiplier), vnegq_s32(shift));
+            }
+            to_bytes(sums, bytes)
         }
     }
 }
 
-impl Unit for NeonDot {
-    type Value = i8;
-    type Sums = Sums;
-    const GROUP: usize = 4;
-
-    #[inline(always)]
-    unsafe fn product<const ROWS: usize>(
-        bias: &[i32; PANEL],
-        rows: [*const i8; ROWS],
-        offsets: &[u32],
-        weights: *const i8,
-    ) -> [Sums; ROWS] {
-        let mut all = [cast::<_, Sums>(*bias); ROWS];
-        for (step, &offset) in offsets.iter().enumerate() {
-            // SAFETY: the caller's promise.
-            unsafe {
-                let weights = weights.cast::<[int8x16_t; 4]>().add(step).read_unaligned();
-                for (sums, row) in all.iter_mut().zip(rows) {
-                    // As a float, the four bytes load straight into a vector register.
-                    let values = row.add(offset as usize).cast::<f32>().read_unaligned();
-                    for quarter in 0..4 {
-                        sums[quarter] = dot(sums[quarter], weights[quarter], values);
-                    }
-                }
-            }
-        }
-        all
-    }
-
-    #[inline(always)]
-    unsafe fn depthwise(bias: &[i32; PANEL], row: *const i16, offsets: &[[u32; 2]], weights: &[[i16; 32]]) -> Sums {
-        // SAFETY: the caller's promise.
-        unsafe { Neon::depthwise(bias, row, offsets, weights) }
-    }
-
-    #[inline(always)]
-    unsafe fn to_array(sums: Sums) -> [i32; PANEL] {
-        cast(sums)
-    }
-
-    #[inline(always)]
-    unsafe fn narrow(sums: Sums, factors: &Factors, bytes: Bytes) -> [u8; PANEL] {
-        // SAFETY: NEON is part of the target.
-        unsafe { Neon::narrow(sums, factors, bytes) }
-    }
+#[inline]
+#[target_feature(enable = "neon")]
+fn to_bytes(sums: Sums, bytes: Bytes) -> [u8; PANEL] {
+    let zero = vdupq_n_s16(bytes.zero.into());
+    let low = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(sums[0]), sums[1]), zero);
+    let high = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(sums[2]), sums[3]), zero);
+    let raised = vmaxq_s8(vqmovn_high_s16(vqmovn_s16(low), high), vdupq_n_s8(bytes.min));
+    cast(veorq_s8(vminq_s8(raised, vdupq_n_s8(bytes.max)), vdupq_n_s8(bytes.flip as i8)))
 }

@@ -1,7 +1,7 @@
 //! The steps of integer layers in plain Rust. The other instruction sets give the same bits.
 
 use super::{
-    kernel::{PANEL, Unit},
+    kernel::{DEPTHWISE_ROWS, PANEL, Unit},
     scaling::{Bytes, Factors, Rounding},
 };
 
@@ -36,19 +36,21 @@ impl Unit for Portable {
     #[inline(always)]
     unsafe fn depthwise(
         bias: &[i32; PANEL],
-        row: *const i16,
+        rows: [*const i16; DEPTHWISE_ROWS],
         offsets: &[[u32; 2]],
         weights: &[[i16; 2 * PANEL]],
-    ) -> Self::Sums {
-        let mut sums = *bias;
+    ) -> [Self::Sums; DEPTHWISE_ROWS] {
+        let mut all = [*bias; DEPTHWISE_ROWS];
         for (&offset, weights) in offsets.as_flattened().iter().zip(weights.as_flattened().as_chunks::<PANEL>().0) {
-            // SAFETY: the caller's promise.
-            let values = unsafe { &*row.add(offset as usize).cast::<[i16; PANEL]>() };
-            for lane in 0..PANEL {
-                sums[lane] = sums[lane].wrapping_add(i32::from(values[lane]) * i32::from(weights[lane]));
+            for (sums, row) in all.iter_mut().zip(rows) {
+                // SAFETY: the caller's promise.
+                let values = unsafe { &*row.add(offset as usize).cast::<[i16; PANEL]>() };
+                for lane in 0..PANEL {
+                    sums[lane] = sums[lane].wrapping_add(i32::from(values[lane]) * i32::from(weights[lane]));
+                }
             }
         }
-        sums
+        all
     }
 
     #[inline(always)]

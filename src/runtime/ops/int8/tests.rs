@@ -25,11 +25,12 @@ fn every_instruction_set_gives_the_exact_sums_and_the_same_bytes() {
     // ARM is tested under an emulator.
     for case in 0..if cfg!(target_arch = "aarch64") { 45 } else { 300 } {
         let (groups, depth, columns) = match case % 3 {
+            0 if case % 2 == 0 => (1, 16 * rng.usize(1..4), rng.usize(1..40)),
             0 => (1, rng.usize(1..40), rng.usize(1..40)),
             1 => (rng.usize(2..40), 1, 1),
             _ => (rng.usize(2..4), rng.usize(1..6), rng.usize(1..20)),
         };
-        let (steps, kernel, dilation) = (rng.usize(1..110), rng.usize(1..6), rng.usize(1..3));
+        let (steps, kernel, dilation) = (rng.usize(1..140), rng.usize(1..6), rng.usize(1..3));
         let (outputs, before) = (groups * columns, (kernel - 1) * dilation / 2);
         let [a, b, c] = [(); 3].map(|()| if rng.bool() { DataType::I8 } else { DataType::U8 });
         let mut tensors = vec![
@@ -57,14 +58,17 @@ fn every_instruction_set_gives_the_exact_sums_and_the_same_bytes() {
         };
         assert!(on_each(None, &tensors).iter().all(|found| *found == sums), "case {case}");
 
-        let factors: Vec<_> = (0..outputs).map(|_| [1.0, 1.37][rng.usize(..2)] * 2f64.powi(rng.i32(-16..2))).collect();
+        // Only some cases have factors of 1 and more, which take other instructions.
+        let exponents = -16..[0, 2][rng.usize(..2)];
+        let factors: Vec<_> =
+            (0..outputs).map(|_| [1.0, 1.37][rng.usize(..2)] * 2f64.powi(rng.i32(exponents.clone()))).collect();
         tensors.extend([Tensor::vector(&factors), bytes(&mut rng, c, &[])]);
         let (zero, lowest) = (tensors[6].ints().unwrap()[0], if c == DataType::I8 { -128.0 } else { 0.0 });
-        for rounding in [Rounding::Float, Rounding::FixedPoint] {
-            let found = on_each(Some(Narrowing { rounding, min: -200, max: 100 }), &tensors);
+        for (rounding, min) in [(Rounding::Float, -200), (Rounding::FixedPoint, -200), (Rounding::FixedPoint, 0)] {
+            let found = on_each(Some(Narrowing { rounding, min, max: 100 }), &tensors);
             assert!(found.iter().all(|bytes| *bytes == found[0]), "case {case}, {rounding:?}");
             for (at, (&byte, &sum)) in found[0].iter().zip(&sums).enumerate() {
-                let real = (sum as f64 * factors[at % outputs]).clamp(-200.0, 100.0) + zero as f64;
+                let real = (sum as f64 * factors[at % outputs]).clamp(min.into(), 100.0) + zero as f64;
                 assert!((byte as f64 - real.clamp(lowest, lowest + 255.0)).abs() <= 0.751, "case {case}, {rounding:?}");
             }
         }

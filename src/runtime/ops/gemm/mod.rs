@@ -3,9 +3,14 @@
 //! The left matrix is never copied. Each of its rows starts at an offset into the input and is made of a few runs of
 //! consecutive values, its taps, which is what a window of a convolution is.
 
+#[cfg(target_arch = "aarch64")]
+mod neon;
+
 use std::{ops::Range, sync::Arc};
 
-use super::vector::{Clamp, read_clipped, splat, write_clipped};
+use super::vector::{Clamp, splat};
+#[cfg(not(target_arch = "aarch64"))]
+use super::vector::{read_clipped, write_clipped};
 use crate::{
     runtime::graph::{Buffer, elements, elements_mut},
     simd::*,
@@ -14,6 +19,7 @@ use crate::{
 /// Columns that are packed together.
 pub(crate) const PANEL: usize = 16;
 /// Rows that go through every panel while they are in the cache.
+#[cfg(not(target_arch = "aarch64"))]
 const ROW_BLOCK: usize = 96;
 
 /// The right matrix, in the order in which the kernels read it.
@@ -206,19 +212,11 @@ impl Panels<'_> {
     /// `target = clamp(rows × self + bias)`. If it `goes_on`, what the target holds takes the place of the bias, and
     /// its rows are padded to whole panels.
     pub(super) fn multiply(self, rows: Rows, mut target: Target, goes_on: bool) {
-        dispatch!(simd => Self::multiply_on(simd, Product::new(self, &rows, &mut target, goes_on)));
-    }
-
-    #[inline(always)]
-    fn multiply_on<S: Isa>(simd: S, mut product: Product) {
-        if S::LANES == 8 {
-            product.wide::<S, 1, 2, 4, 8>(simd);
-        } else if cfg!(target_arch = "aarch64") {
-            product.wide::<S, 2, 4, 8, 16>(simd);
-        } else {
-            // Sixteen registers of four values hold half a panel.
-            product.wide::<S, 1, 2, 4, 8>(simd);
-        }
+        #[cfg(target_arch = "aarch64")]
+        neon::multiply(Product::new(self, &rows, &mut target, goes_on));
+        // Sixteen registers hold tiles of two vectors: a panel with AVX2, and half of one otherwise.
+        #[cfg(not(target_arch = "aarch64"))]
+        dispatch!(simd => Product::new(self, &rows, &mut target, goes_on).wide::<_, 1, 2, 4, 8>(simd));
     }
 }
 
@@ -239,6 +237,7 @@ impl<'a, 'b> Product<'a, 'b> {
 
     /// The parameters are the widths of the tiles, in vectors. The fewer rows a tile has, the wider it must be to
     /// keep the multipliers busy.
+    #[cfg(not(target_arch = "aarch64"))]
     #[inline(always)]
     fn wide<S: Isa, const HALF: usize, const ONE: usize, const TWO: usize, const FOUR: usize>(&mut self, simd: S) {
         let (count, columns, width) = (self.rows.count(), self.right.columns, ONE * S::LANES);
@@ -274,6 +273,7 @@ impl<'a, 'b> Product<'a, 'b> {
     }
 
     /// Computes `ROWS` rows by `WIDTH` vectors. What lies past an edge repeats the edge, and is not stored.
+    #[cfg(not(target_arch = "aarch64"))]
     #[inline(always)]
     fn tile<S: Isa, const ROWS: usize, const WIDTH: usize>(&mut self, simd: S, row: usize, column: usize) {
         let Panels { values, stride, taps, run, columns } = self.right;

@@ -1,5 +1,8 @@
 //! Windows in which each channel stays by itself: depthwise convolutions and pooling.
 
+#[cfg(target_arch = "aarch64")]
+mod neon;
+
 use super::{
     gemm::{Rows, Target},
     vector::{read, splat},
@@ -17,12 +20,19 @@ pub(super) enum Combine<'a> {
 
 /// Combines the taps of each row, for each of `target.step` channels.
 pub(super) fn run(rows: Rows, combine: Combine, mut target: Target) {
-    dispatch!(simd => run_on(simd, &rows, combine, &mut target));
+    #[cfg(target_arch = "aarch64")]
+    if let (Combine::Weighted(weights), neon::FEWEST_CHANNELS..) = (combine, target.step) {
+        return neon::run(&rows, weights, &mut target);
+    }
+    // Pooling over a whole map is one window.
+    match rows.count() {
+        1 => dispatch!(simd => run_on::<_, 1>(simd, &rows, combine, &mut target)),
+        _ => dispatch!(simd => run_on::<_, 8>(simd, &rows, combine, &mut target)),
+    }
 }
 
 #[inline(always)]
-fn run_on<S: Isa>(simd: S, rows: &Rows, combine: Combine, target: &mut Target) {
-    const ROWS: usize = 8;
+fn run_on<S: Isa, const ROWS: usize>(simd: S, rows: &Rows, combine: Combine, target: &mut Target) {
     let Target { values: ref mut to, step: channels, bias, clamp } = *target;
     let (count, reach) = (rows.count(), rows.reach(channels));
     let start = if let Combine::Max = combine { f32::NEG_INFINITY } else { 0.0 };

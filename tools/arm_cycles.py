@@ -48,7 +48,9 @@ def cycles(loop: list[str], core: str) -> float:
 
 def peak_cycles(multiplies: list[str], core: str) -> float:
     """With a sum of its own for each, so that none waits for another."""
-    apart = [re.sub(r" v\d+", f" v{index % 28}", re.sub(r"v\d+", "v30", it), count=1) for index, it in enumerate(multiplies)]
+    apart = [
+        re.sub(r" v\d+", f" v{index % 28}", re.sub(r"v\d+", "v30", it), count=1) for index, it in enumerate(multiplies)
+    ]
     by_halves = [re.sub(r"v30(\.h\[)", r"v15\1", it.replace(" v15.", " v29.")) for it in apart]
     return cycles(by_halves, core)
 

@@ -93,7 +93,7 @@ fn the_edges_of_the_bindings_stand_on_their_logic() {
         let code = code(&in_project(&format!("bindings/src/{folder}")));
         assert!(!code.contains("super::super"), "{folder} reaches out of itself");
         for path in code.split("crate::").skip(1).flat_map(|rest| paths(rest).0) {
-            assert!(allowed.contains(&path[0]), "{folder} uses crate::{}", path.join("::"));
+            assert!(path[0] == folder || allowed.contains(&path[0]), "{folder} uses crate::{}", path.join("::"));
         }
     }
     let logic = code(&in_project("bindings/src/logic"));

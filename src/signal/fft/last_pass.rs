@@ -101,7 +101,8 @@ pub(super) fn rows<S: Isa, const R: usize, const BINS: u8>(
             prefetch_piece::<3>(upcoming, block);
             for lane in vectors_of_block::<S>() {
                 let row = grid.block_start(block) + lane;
-                let (low, high) = (opaque(points.add(row * BLOCK)), opaque(points.add(sheet_len - row * BLOCK)));
+                let low = opaque(points.add(row * BLOCK));
+                let high = opaque(points.add(sheet_len).wrapping_sub(row * BLOCK));
                 let rising = opaque(out.add(row * parts)).cast_mut();
                 let falling = opaque(out.wrapping_sub((row + S::LANES - 1) * parts)).cast_mut();
                 let twiddles = opaque(twiddles.add(lane));

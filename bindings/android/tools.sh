@@ -47,6 +47,13 @@ cargo_with_std() {
   RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources/library cargo "$@"
 }
 
+# Has the builds that follow compile cold code for size. Cargo watches a wrapper's path, but not its text.
+shrink_cold_code() {
+  RUSTC_WORKSPACE_WRAPPER=$cache/cold-rustc-$(cksum <"$root/bindings/android/cold-rustc" | cut -d' ' -f1)
+  [[ -f $RUSTC_WORKSPACE_WRAPPER ]] || cp "$root/bindings/android/cold-rustc" "$RUSTC_WORKSPACE_WRAPPER"
+  export RUSTC_WORKSPACE_WRAPPER
+}
+
 # built_tool NAME PACKAGE...: prints the folder that bindings/android/NAME/build has filled, with these Debian packages.
 built_tool() {
   local scripts=$root/bindings/android/$1 prefix

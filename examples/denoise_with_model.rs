@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let (model, mut audio) = (Model::from_file(model)?, AudioReader::open(noisy)?);
     let mut enhancer = Enhancer::new(&model, &PipelineSettings::preset("gtcrn")?, audio.sample_rate())?;
-    let (mut file, mut sound) = (WavWriter::create(clean, audio.sample_rate(), WavFormat::Int16)?, Vec::new());
+    let (mut file, mut sound) = (WavWriter::create(clean, audio.sample_rate(), WavFormat::I16)?, Vec::new());
     while let Some(chunk) = audio.next_chunk()? {
         enhancer.push(chunk, |ready| sound.extend_from_slice(ready))?;
         file.write(&sound)?;

@@ -150,7 +150,7 @@ fn a_run_that_is_cancelled_halfway_leaves_the_variables_as_they_were() {
     for call in &case.calls {
         for share in [0.1, 0.3, 0.5, 0.7] {
             let stopping = cancellation.clone();
-            session.set_progress(move |done| {
+            session.on_progress(move |done| {
                 if done > share {
                     stopping.cancel()
                 }
@@ -158,7 +158,7 @@ fn a_run_that_is_cancelled_halfway_leaves_the_variables_as_they_were() {
             assert_eq!(call.run(&mut session).unwrap_err().kind(), melwright::ErrorKind::Cancelled);
             cancellation.reset();
         }
-        session.set_progress(|_| ());
+        session.on_progress(|_| ());
         call.run(&mut session).unwrap();
         call.outputs.iter().for_each(|(name, it)| it.compare(session.output(name).unwrap(), case.tolerance).unwrap());
     }

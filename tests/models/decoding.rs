@@ -88,13 +88,13 @@ fn a_carried_cache_gives_what_the_plain_operators_give_for_a_copied_one() {
             }
             // Neither a run that is stopped halfway nor a second one may add to the cache.
             let stopping = cancellation.clone();
-            fused.set_progress(move |done| {
+            fused.on_progress(move |done| {
                 if step % 7 == 3 && done > 0.4 {
                     stopping.cancel()
                 }
             });
             assert_eq!(fused.run().is_err(), step % 7 == 3, "step {step}");
-            fused.set_progress(|_| ());
+            fused.on_progress(|_| ());
             cancellation.reset();
             fused.run().and(plain.run()).unwrap();
             assert!(get(&fused, "y").iter().zip(get(&plain, "y")).all(|(a, b)| (a - b).abs() < 1e-5), "step {step}");
@@ -187,7 +187,7 @@ fn progress_rises_to_one_in_every_run() {
     let (mut session, reports) =
         (started(&Model::from_bytes(&decoder(false, onnx::FLOAT)).unwrap()), Arc::new(Mutex::new(Vec::new())));
     let shared = reports.clone();
-    session.set_progress(move |done| shared.lock().unwrap().push(done));
+    session.on_progress(move |done| shared.lock().unwrap().push(done));
     set(&mut session, "x", &[0.5; HEADS * WIDTH]);
     for _ in 0..2 {
         session.run().unwrap();

@@ -11,7 +11,7 @@ fn floats_come_back_as_they_were_however_they_were_cut() {
     let (folder, mut samples) = (tempfile::tempdir().unwrap(), noise(5000, 1));
     samples[7] = -3.5;
     let path = folder.path().join("out.wav");
-    let mut writer = WavWriter::create(&path, 22_050, WavFormat::Float32).unwrap();
+    let mut writer = WavWriter::create(&path, 22_050, WavFormat::F32).unwrap();
     samples.chunks(1500).for_each(|chunk| writer.write(chunk).unwrap());
     assert_eq!((writer.written(), writer.clipped()), (5000, 0));
     writer.finish().unwrap();
@@ -22,7 +22,7 @@ fn floats_come_back_as_they_were_however_they_were_cut() {
 #[test]
 fn sixteen_bits_are_rounded_and_what_is_clipped_is_counted() {
     let mut file = Cursor::new(Vec::new());
-    let mut writer = WavWriter::new(&mut file, 8000, WavFormat::Int16).unwrap();
+    let mut writer = WavWriter::new(&mut file, 8000, WavFormat::I16).unwrap();
     writer.write(&[i16::MIN, -1, i16::MAX]).unwrap();
     writer.write(&[1.6 / 32768.0, 1.0, 1.5, -1.5, f32::NAN]).unwrap();
     assert_eq!(writer.clipped(), 3);
@@ -36,7 +36,7 @@ fn a_flushed_file_is_whole_and_can_still_grow() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.wav");
     let stated_bytes = || u32::from_le_bytes(std::fs::read(&path).unwrap()[40..44].try_into().unwrap());
-    let mut writer = WavWriter::create(&path, 8000, WavFormat::Int16).unwrap();
+    let mut writer = WavWriter::create(&path, 8000, WavFormat::I16).unwrap();
     writer.write(&[1i16; 10]).unwrap();
     writer.flush().unwrap();
     assert_eq!(stated_bytes(), 20);
@@ -50,14 +50,14 @@ fn what_cannot_be_written_is_an_error() {
     for rate in [0, u32::MAX] {
         assert_error(Audio::new(vec![0.0], rate).to_wav_bytes(), ErrorKind::Invalid, &["sample rate"]);
     }
-    assert_error(WavWriter::create("no/such/folder.wav", 8000, WavFormat::Int16), ErrorKind::Io, &["no/such"]);
+    assert_error(WavWriter::create("no/such/folder.wav", 8000, WavFormat::I16), ErrorKind::Io, &["no/such"]);
     let mut room = [0; 100];
-    let mut writer = WavWriter::new(Cursor::new(&mut room[..]), 8000, WavFormat::Int16).unwrap();
+    let mut writer = WavWriter::new(Cursor::new(&mut room[..]), 8000, WavFormat::I16).unwrap();
     assert_error(writer.write(&[0.0; 100]), ErrorKind::Io, &[]);
 
     let mut used = Cursor::new(Vec::new());
     used.seek(SeekFrom::Start(3)).unwrap();
-    assert_error(WavWriter::new(used, 8000, WavFormat::Int16), ErrorKind::Invalid, &["position 0"]);
+    assert_error(WavWriter::new(used, 8000, WavFormat::I16), ErrorKind::Invalid, &["position 0"]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn what_cannot_be_written_is_an_error() {
 fn audio_past_four_gibibytes_is_refused() {
     // Pages of zeros that are never read take no memory.
     let too_many = vec![0i16; 1 << 30];
-    let mut writer = WavWriter::new(io::empty(), 8000, WavFormat::Float32).unwrap();
+    let mut writer = WavWriter::new(io::empty(), 8000, WavFormat::F32).unwrap();
     assert_error(writer.write(&too_many), ErrorKind::Limit, &["1073741806"]);
     assert_eq!(writer.written(), 0);
 }

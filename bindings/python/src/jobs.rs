@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use crate::{
     edge::{Array, Samples, Shared, Tensor, detached, tensor, with_slice},
-    model::Model,
+    model::{Cancellation, Model},
 };
 
 #[pyclass(frozen)]
@@ -98,6 +98,13 @@ macro_rules! job {
             fn reset(&self, py: Python) -> PyResult<()> {
                 self.0.with(py, |job| {
                     job.reset();
+                    Ok(())
+                })
+            }
+
+            fn set_cancellation(&self, py: Python, cancellation: &Cancellation) -> PyResult<()> {
+                self.0.with(py, |job| {
+                    job.set_cancellation(cancellation.0.clone());
                     Ok(())
                 })
             }

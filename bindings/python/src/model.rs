@@ -37,6 +37,7 @@ impl Cancellation {
 struct GivenOptions {
     inputs: Vec<String>,
     outputs: Vec<String>,
+    signature: Option<String>,
     fuse: bool,
     threads: usize,
     keep_mapped: bool,
@@ -52,6 +53,7 @@ impl ModelOptions {
     #[new]
     fn new(given: GivenOptions) -> Self {
         let named = melwright::ModelOptions::new().inputs(given.inputs).outputs(given.outputs);
+        let named = given.signature.into_iter().fold(named, melwright::ModelOptions::signature);
         let tuned = named.fuse(given.fuse).threads(given.threads).keep_mapped(given.keep_mapped);
         Self(tuned.memory_limit(given.memory_limit).loop_limit(given.loop_limit))
     }

@@ -66,7 +66,7 @@ def test_whisper_gives_timed_text_and_progress():
 
 
 def test_a_cancelled_transcriber_stays_usable():
-    transcriber = Transcriber(SpeechModel(FIXTURES / "speech/ctc"), TranscriberSettings(), 16000)
+    transcriber = Transcriber(SpeechModel.from_folder(FIXTURES / "speech/ctc"), TranscriberSettings(), 16000)
     cancellation, word = melwright.Cancellation(), np.concatenate([tone(1200, 0.1), tone(2400, 0.1)])
     transcriber.set_cancellation(cancellation)
     cancellation.cancel()
@@ -74,3 +74,13 @@ def test_a_cancelled_transcriber_stays_usable():
         transcriber.compute(word)
     cancellation.reset()
     assert transcriber.compute(word)[0].words == [melwright.Word(0.0, 0.2, "BE")]
+
+
+def test_a_cancelled_segmenter_stays_usable():
+    job, cancellation = segmenter(), melwright.Cancellation()
+    job.set_cancellation(cancellation)
+    cancellation.cancel()
+    with pytest.raises(melwright.CancelledError):
+        job.compute(BURST)
+    cancellation.reset()
+    assert times(job.compute(BURST)) == [(2.0, 5.1)]

@@ -51,3 +51,8 @@ def test_no_run_sees_the_inputs_of_the_last():
 def test_an_input_that_does_not_fit_is_named(inputs, words):
     with pytest.raises(InvalidError, match=words):
         Model.from_file(JOB_MODELS / "voice.onnx").run(inputs)
+
+
+def test_a_signature_is_chosen_by_name():
+    model = melwright.ModelOptions(signature="shift").load_file(FIXTURES / "formats/two_signatures.tflite")
+    assert model.run({"z": [1, 2, 3]})["w"].tolist() == [11, 12, 13]

@@ -11,7 +11,7 @@ use crate::{
 
 #[uniffi::export]
 fn open_wav_writer(path: &str, sample_rate: i32, floats: bool) -> Result<Arc<Handle>> {
-    let format = if floats { WavFormat::Float32 } else { WavFormat::Int16 };
+    let format = if floats { WavFormat::F32 } else { WavFormat::I16 };
     let writer = melwright::WavWriter::create(path, unsigned("sampleRate", sample_rate)?, format)?;
     Ok(Handle::open(Mutex::new(WavWriter(writer))))
 }

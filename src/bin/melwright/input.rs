@@ -106,7 +106,7 @@ impl Recording {
     }
 
     pub fn share_read(&self) -> Option<f64> {
-        self.reader.share_read()
+        self.reader.progress()
     }
 
     /// Appends the next samples, and returns whether there were any.

@@ -15,7 +15,7 @@ pub(crate) struct Context {
     pub cancellation: Cancellation,
     pub workers: Workers,
     /// Is told the share of the outermost graph that has run.
-    pub progress: Option<Box<dyn FnMut(f32) + Send>>,
+    pub progress: Option<Box<dyn FnMut(f64) + Send>>,
     /// Time and calls by operator, while a run is being profiled.
     pub profile: Option<BTreeMap<Arc<str>, (Duration, usize)>>,
 }

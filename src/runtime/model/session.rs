@@ -136,7 +136,7 @@ impl Session {
 
     /// Has `report` called during each run, on the caller's thread, with the share of the model's nodes that are done.
     /// It rises from 0, and is 1 when a run has succeeded.
-    pub fn set_progress(&mut self, report: impl FnMut(f32) + Send + 'static) {
+    pub fn on_progress(&mut self, report: impl FnMut(f64) + Send + 'static) {
         self.context.progress = Some(Box::new(report));
     }
 

@@ -101,7 +101,7 @@ impl Audio {
     /// A 16-bit mono WAV file. Samples outside [-1, 1) are clipped.
     pub fn to_wav_bytes(&self) -> Result<Vec<u8>> {
         let mut file = Cursor::new(Vec::new());
-        let mut writer = WavWriter::new(&mut file, self.sample_rate, WavFormat::Int16)?;
+        let mut writer = WavWriter::new(&mut file, self.sample_rate, WavFormat::I16)?;
         writer.write(&self.samples)?;
         writer.finish()?;
         Ok(file.into_inner())

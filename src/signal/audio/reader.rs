@@ -136,7 +136,7 @@ impl AudioReader {
     }
 
     /// The share of the file's bytes that it has passed, from 0 to 1, for a progress bar. A pipe has none.
-    pub fn share_read(&self) -> Option<f64> {
+    pub fn progress(&self) -> Option<f64> {
         self.source.length().map(|length| self.source.position() as f64 / length.max(1) as f64)
     }
 

@@ -24,9 +24,9 @@ const BLOCK: usize = 1024;
 #[non_exhaustive]
 pub enum WavFormat {
     /// 16-bit integers. Samples are rounded, and clipped to [-1, 1).
-    Int16,
+    I16,
     /// 32-bit floats, which keep every sample as it is.
-    Float32,
+    F32,
 }
 
 /// Writes a mono WAV file in constant memory, up to the format's limit of 4 GiB.
@@ -35,7 +35,7 @@ pub enum WavFormat {
 /// use melwright::{Audio, WavFormat, WavWriter};
 ///
 /// let mut file = std::io::Cursor::new(Vec::new());
-/// let mut writer = WavWriter::new(&mut file, 16_000, WavFormat::Float32)?;
+/// let mut writer = WavWriter::new(&mut file, 16_000, WavFormat::F32)?;
 /// writer.write(&[0.25, -1.5])?;
 /// writer.finish()?;
 /// assert_eq!(Audio::from_bytes(file.get_ref())?.samples(), [0.25, -1.5]);
@@ -81,7 +81,7 @@ impl<W: Write + Seek> WavWriter<W> {
     }
 
     fn write_one(&mut self, sample: f32) -> hound::Result<()> {
-        if self.format == WavFormat::Float32 {
+        if self.format == WavFormat::F32 {
             return self.file.write_sample(sample);
         }
         self.clipped += u64::from(!(-1.0..=1.0).contains(&sample));
@@ -117,8 +117,8 @@ impl<W: Write + Seek> fmt::Debug for WavWriter<W> {
 
 fn spec(sample_rate: u32, format: WavFormat) -> Result<WavSpec> {
     let (bits_per_sample, sample_format) = match format {
-        WavFormat::Int16 => (16, SampleFormat::Int),
-        WavFormat::Float32 => (32, SampleFormat::Float),
+        WavFormat::I16 => (16, SampleFormat::Int),
+        WavFormat::F32 => (32, SampleFormat::Float),
     };
     // The header holds the bytes of a second in 32 bits.
     let highest = u32::MAX / u32::from(bits_per_sample / 8);

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _native
 from ._answers import Embedding, Event, Prediction, Score, Segment
 from ._arrays import Floats
-from ._model import Model
+from ._model import Cancellation, Model
 from ._settings import PipelineSettings
 
 Answers = TypeVar("Answers")
@@ -42,6 +42,9 @@ class Job(Generic[Answers]):
 
     def reset(self) -> None:
         self._native.reset()
+
+    def set_cancellation(self, cancellation: Cancellation) -> None:
+        self._native.set_cancellation(cancellation._native)
 
     def _pcm(self, samples: ArrayLike) -> NDArray[Any]:
         return _arrays.interleaved(samples, self._channels)

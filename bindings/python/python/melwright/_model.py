@@ -60,6 +60,7 @@ class ModelOptions:
 
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    signature: str | None = None
     fuse: bool = True
     threads: int = 1
     keep_mapped: bool = False

@@ -151,9 +151,9 @@ def model_for(work: Answers) -> Any:
     is_of_chain = isinstance(work.settings, PipelineSettings)
     if is_of_chain == (work.job is Transcriber):
         raise InvalidError("a Transcriber takes TranscriberSettings, and the other jobs PipelineSettings")
-    return (
-        work.settings.load_model(work.model) if isinstance(work.settings, PipelineSettings) else SpeechModel(work.model)
-    )
+    if isinstance(work.settings, PipelineSettings):
+        return work.settings.load_model(work.model)
+    return SpeechModel.from_folder(work.model)
 
 
 @functools.lru_cache(maxsize=2)

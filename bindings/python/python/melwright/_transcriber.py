@@ -12,21 +12,21 @@ from ._answers import TimedText, Word
 from ._arrays import FilePath
 from ._errors import InvalidError
 from ._jobs import Job, Segmenter
-from ._model import Cancellation, ModelOptions
+from ._model import ModelOptions
 
 
 class SpeechModel:
-    """Whisper or a CTC model such as wav2vec2, from a folder as Optimum exports it to ONNX.
+    """Whisper or a CTC model such as wav2vec2, from a folder as Optimum exports it to ONNX."""
 
-    The `variant` `q4` is the models whose names end in `_q4.onnx`.
-    """
-
-    def __init__(self, path: FilePath, variant: str | None = None, options: ModelOptions | None = None) -> None:
-        self._native = _native.SpeechModel(os.fsdecode(path), variant, (options or ModelOptions())._to_native())
+    def __init__(self, _loaded: Any) -> None:
+        if not isinstance(_loaded, _native.SpeechModel):
+            raise TypeError("load a speech model with SpeechModel.from_folder(path)")
+        self._native = _loaded
 
     @staticmethod
-    def from_folder(path: FilePath) -> "SpeechModel":
-        return SpeechModel(path)
+    def from_folder(path: FilePath, variant: str | None = None, options: ModelOptions | None = None) -> "SpeechModel":
+        """The `variant` `q4` is the models whose names end in `_q4.onnx`."""
+        return SpeechModel(_native.SpeechModel(os.fsdecode(path), variant, (options or ModelOptions())._to_native()))
 
     @property
     def sample_rate(self) -> int:
@@ -79,9 +79,6 @@ class Transcriber(Job[list[TimedText]]):
             if on_progress and (seconds := self._native.take_progress()):
                 on_progress(seconds)
         return lines
-
-    def set_cancellation(self, cancellation: Cancellation) -> None:
-        self._native.set_cancellation(cancellation._native)
 
     def _answers(self, native: list[Any]) -> list[TimedText]:
         return [

@@ -35,17 +35,17 @@ pub fn run_until(id: i64, cancellation: i64, watcher: Option<Arc<dyn RunWatcher>
         if let Some(watcher) = watcher {
             // A call to Kotlin costs more than most nodes.
             let mut told = None;
-            session.set_progress(move |share| {
+            session.on_progress(move |share| {
                 let percent = Some((share * 100.0) as u8);
                 if percent > told {
                     told = percent;
-                    watcher.reach(share);
+                    watcher.reach(share as f32);
                 }
             });
         }
         let outcome = session.run();
         session.set_cancellation(Cancellation::new());
-        session.set_progress(|_| {});
+        session.on_progress(|_| {});
         Ok(outcome?)
     })
 }

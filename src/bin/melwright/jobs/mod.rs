@@ -168,7 +168,7 @@ impl Wav {
         fill: impl FnOnce(&mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
         let cannot_write = || format!("cannot write {}", path.display());
-        let format = if self.int16 { WavFormat::Int16 } else { WavFormat::Float32 };
+        let format = if self.int16 { WavFormat::I16 } else { WavFormat::F32 };
         let mut writer = WavWriter::new(file, sample_rate, format).with_context(cannot_write)?;
         fill(&mut |samples| writer.write(samples).with_context(cannot_write))?;
         if writer.clipped() > 0 {

@@ -115,7 +115,7 @@ impl Frame {
         let node = &self.graph.nodes[step.node];
         step.run(node, &self.slots, (&mut self.pool.buffers, outer), &mut self.scratch, context)?;
         if let Some(report) = context.progress.as_mut().filter(|_| self.reports) {
-            report(step.node as f32 / self.graph.nodes.len() as f32);
+            report(step.node as f64 / self.graph.nodes.len() as f64);
         }
         if step.resizes {
             self.take_sizes(index);

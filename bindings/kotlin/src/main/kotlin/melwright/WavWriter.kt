@@ -12,19 +12,19 @@ import java.util.concurrent.atomic.AtomicBoolean
 /** How a WAV file stores its samples. */
 enum class WavFormat {
     /** 16-bit integers. Samples are rounded, and clipped to [-1, 1). */
-    INT16,
+    I16,
 
     /** 32-bit floats, which keep every sample as it is. */
-    FLOAT32,
+    F32,
 }
 
 /** Writes a mono WAV file as its samples arrive, in place of any file that is there. It serves one thread at a time. */
 class WavWriter @JvmOverloads constructor(
     file: File,
     sampleRate: Int,
-    format: WavFormat = WavFormat.INT16,
+    format: WavFormat = WavFormat.I16,
 ) : AutoCloseable {
-    private val peer = Peer(rust { openWavWriter(file.path, sampleRate, format == WavFormat.FLOAT32) }, "WavWriter")
+    private val peer = Peer(rust { openWavWriter(file.path, sampleRate, format == WavFormat.F32) }, "WavWriter")
     private val closed = AtomicBoolean()
 
     /** The samples in the file so far. */

@@ -76,12 +76,12 @@ class AroundFeaturesTest {
         }
         assertArrayEquals(clip.toWavBytes(), file.readBytes())
 
-        for ((format, kept) in listOf(WavFormat.FLOAT32 to -3f, WavFormat.INT16 to -1f)) {
+        for ((format, kept) in listOf(WavFormat.F32 to -3f, WavFormat.I16 to -1f)) {
             val writer = WavWriter(file, 8000, format)
             writer.write(floatArrayOf(0.5f, -3f))
             repeat(2) { writer.close() }
             assertSameBits(floatArrayOf(0.5f, kept), Audio.open(file).samples)
-            assertEquals(if (format == WavFormat.INT16) 1L else 0L, writer.clipped)
+            assertEquals(if (format == WavFormat.I16) 1L else 0L, writer.clipped)
             assertFails<IllegalStateException>("WavWriter is closed") { writer.write(FloatArray(1)) }
         }
         assertFails<MelwrightException.Io>("no-such") { WavWriter(File("no-such/folder.wav"), 8000) }

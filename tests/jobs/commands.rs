@@ -120,3 +120,31 @@ fn run_takes_a_recording_for_a_waveform_and_for_features() {
         assert!(melwright(&folder, words).unwrap_err().contains(cause), "{words}");
     }
 }
+
+#[test]
+fn inspect_lists_the_features_of_settings_and_of_speech_models() {
+    let folder = folder();
+    let branches = r#"{"call": "concatenate", "branches": [[{"call": "librosa.feature.rms"}]]}"#;
+    fs::write(folder.path().join("rms.json"), format!(r#"{{"sample_rate": 16000, "steps": [{branches}]}}"#)).unwrap();
+    fs::write(folder.path().join("far.json"), r#"{"heads": ["../none.onnx"]}"#).unwrap();
+    fs::rename(crate::transcriber::copy_of("ctc").keep(), folder.path().join("ctc")).unwrap();
+    let features = |words: &str| melwright(&folder, &format!("inspect {words} --cargo-features"));
+    for (words, wanted) in [
+        ("alexa_v0.1.onnx", "onnx\n"),
+        ("alexa_v0.1.onnx openwakeword", "onnx,op-conv\n"),
+        ("features micro-wake-word", "microfrontend,onnx\n"),
+        ("rms.json features whisper-80", "music,onnx\n"),
+        ("rms.json", "music\n"),
+        ("ctc --threads 2", "onnx,op-conv,threads,transcriber\n"),
+    ] {
+        assert_eq!(features(words).unwrap(), wanted, "{words}");
+    }
+    for (words, cause) in [
+        ("vad far.json", "outside the model's folder"),
+        ("ctc --variant q4", "model_q4.onnx is missing"),
+        ("vad --variant q4", "goes with a speech model"),
+        ("vad silero", "did you mean \"silero-vad\""),
+    ] {
+        assert!(features(words).unwrap_err().contains(cause), "{words}");
+    }
+}

@@ -20,6 +20,11 @@ pub fn settings(name: &Path) -> Result<PipelineSettings> {
     file_or_preset(name, |path| PipelineSettings::from_file(path), PipelineSettings::preset)
 }
 
+/// Whether it could be a preset's name.
+pub fn is_word(name: &Path) -> bool {
+    !name.to_string_lossy().contains(['.', '/', '\\'])
+}
+
 /// A file, or a preset's name where no such file exists.
 fn file_or_preset<T>(
     name: &Path,
@@ -27,7 +32,7 @@ fn file_or_preset<T>(
     preset: fn(&str) -> melwright::Result<T>,
 ) -> Result<T> {
     match name.to_str() {
-        Some(word) if !name.is_file() && !word.contains(['.', '/', '\\']) => {
+        Some(word) if !name.is_file() && is_word(name) => {
             preset(word).with_context(|| format!("no file is named {word}"))
         }
         _ => Ok(from_file(name)?),

@@ -18,9 +18,6 @@ use crate::{
     signal::{Recipe, Shape, Stage},
 };
 
-const MOST_EARLIER_MODELS: usize = 8;
-const MOST_HEADS: usize = 64;
-
 pub(super) struct Builder<'a> {
     /// What the next link will get.
     supply: Supply<'static>,
@@ -37,8 +34,7 @@ pub(super) fn links(
     pace: Pace,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Link>> {
-    limits::check("the number of models under \"before\"", settings.before.len(), MOST_EARLIER_MODELS)?;
-    limits::check("the number of heads", settings.heads.len(), MOST_HEADS)?;
+    settings.check_model_count()?;
     let earlier = settings.before.iter().map(|link| load_beside(model, link).map_err(|error| error.within("before")));
     let earlier = earlier.collect::<Result<Vec<_>>>()?;
     let recipe = settings.before.first().map_or(&settings.recipe, |link| &link.recipe).as_ref();
@@ -58,12 +54,8 @@ pub(super) fn links(
 }
 
 fn load_beside(model: &Model, link: &ChainLink) -> Result<Model> {
-    let name = &link.model;
-    ensure!(!name.is_empty(), "each entry needs a \"model\"");
-    let folder = model.folder();
-    let folder = folder.ok_or_else(|| invalid!("{name} lies beside the last model, so load that from its file"))?;
-    ensure!(folder.has(name), "no {name} lies beside {}; put it there, or change its name here", folder.name);
-    link.load(model.tuning(), &|options| folder.model(name, options))
+    let no_folder = || invalid!("{} lies beside the last model, so load that from its file", link.model);
+    link.load_from(model.folder().ok_or_else(no_folder)?, model.tuning())
 }
 
 fn known_rate(model: &Model, recipe: Option<&Recipe>, given: Option<u32>) -> Result<Option<u32>> {

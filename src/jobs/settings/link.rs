@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{PipelineSettings, settings};
 use crate::{
-    error::Result,
-    runtime::{Model, ModelOptions},
+    error::{Result, ensure},
+    runtime::{Folder, Model, ModelOptions},
     signal::{Argument, AxisOrder, Recipe, argument::expected, choices},
 };
 
@@ -140,12 +140,15 @@ impl ChainLink {
         options
     }
 
+    pub(in crate::jobs) fn load_from(&self, folder: &Folder, options: ModelOptions) -> Result<Model> {
+        let name = &self.model;
+        ensure!(!name.is_empty(), "each entry needs a \"model\"");
+        ensure!(folder.has(name), "no {name} lies beside {}; put it there, or change its name here", folder.name);
+        self.load(options, &|options| folder.model(name, options))
+    }
+
     /// The model with its own inputs and outputs, from which state is inferred, unless a named tensor lies within it.
-    pub(in crate::jobs) fn load(
-        &self,
-        options: ModelOptions,
-        load: &dyn Fn(&ModelOptions) -> Result<Model>,
-    ) -> Result<Model> {
+    pub(super) fn load(&self, options: ModelOptions, load: &dyn Fn(&ModelOptions) -> Result<Model>) -> Result<Model> {
         let has_input = |model: &Model| self.input.as_ref().is_none_or(|name| model.input_index(name).is_ok());
         let has_output = |model: &Model| self.output.as_ref().is_none_or(|name| model.output_index(name).is_ok());
         match load(&options) {

@@ -9,7 +9,10 @@ mod presets;
 mod sound;
 mod unused;
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 pub use classes::{Activation, Detection, Pooling};
 use declare::settings;
@@ -19,13 +22,15 @@ pub(super) use unused::Job;
 
 use crate::{
     error::Result,
-    json,
-    runtime::{Model, ModelOptions},
-    signal::{Argument, AxisOrder, Recipe, check_version},
+    json, limits,
+    runtime::{Folder, Model, ModelOptions},
+    signal::{Argument, AxisOrder, Recipe, Stage, check_version},
 };
 
 /// The newest version of the settings format.
 const VERSION: usize = 1;
+const MOST_EARLIER_MODELS: usize = 8;
+const MOST_HEADS: usize = 64;
 
 settings! {
     /// How a job feeds a model and reads its output. What is left at `None` is inferred from the model.
@@ -154,6 +159,25 @@ impl PipelineSettings {
     /// Loads the model that these settings are for, whether `input` and `output` are its own or lie inside its graph.
     pub fn load_model(&self, path: impl AsRef<Path>) -> Result<Model> {
         self.last_link().load(ModelOptions::new(), &|options| options.load_file(&path))
+    }
+
+    /// The cargo features, in alphabetical order, that a build needs for the recipes and for the models under `before`
+    /// and `heads`, which lie beside this file. The last model's own are in its [`Inspection`](crate::Inspection).
+    pub fn cargo_features(&self, beside: impl AsRef<Path>) -> Result<Vec<String>> {
+        self.check_model_count()?;
+        let recipes = self.before.iter().map(|link| &link.recipe).chain([&self.recipe]).flatten();
+        let stages = recipes.flat_map(|recipe| &recipe.lowered().stages);
+        let mut features: BTreeSet<_> = stages.flat_map(Stage::cargo_features).map(String::from).collect();
+        let folder = Folder::of_file(beside.as_ref())?;
+        for link in self.before.iter().cloned().chain(self.heads.iter().map(ChainLink::new)) {
+            features.extend(link.load_from(&folder, ModelOptions::new())?.cargo_features().iter().cloned());
+        }
+        Ok(features.into_iter().collect())
+    }
+
+    pub(super) fn check_model_count(&self) -> Result<()> {
+        limits::check("the number of models under \"before\"", self.before.len(), MOST_EARLIER_MODELS)?;
+        limits::check("the number of heads", self.heads.len(), MOST_HEADS)
     }
 
     /// Fills in what `labels_file` and `manifest` leave to files beside the model.

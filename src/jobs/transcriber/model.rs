@@ -1,6 +1,6 @@
 //! Loading a speech model's folder.
 
-use std::{fmt, io, path::Path, sync::Arc};
+use std::{collections::BTreeSet, fmt, io, path::Path, sync::Arc};
 
 use super::{
     TranscriberSettings,
@@ -67,6 +67,16 @@ impl SpeechModel {
             Kind::Whisper(whisper) => whisper.tokens.language_codes(),
             Kind::Ctc(_) => Vec::new(),
         }
+    }
+
+    /// The cargo features that a build needs for it, in alphabetical order.
+    pub fn cargo_features(&self) -> Vec<String> {
+        let graphs = match &self.0 {
+            Kind::Whisper(whisper) => whisper.graphs(),
+            Kind::Ctc(ctc) => vec![&ctc.graph],
+        };
+        let of_graphs = graphs.iter().flat_map(|graph| graph.model.cargo_features()).cloned();
+        BTreeSet::from_iter(of_graphs.chain(["transcriber".into()])).into_iter().collect()
     }
 
     fn read(files: Folder, variant: Option<&str>, options: &ModelOptions) -> Result<Self> {

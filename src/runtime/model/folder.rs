@@ -60,6 +60,8 @@ impl Folder {
 
     pub(crate) fn has(&self, name: &str) -> bool {
         match &self.files {
+            // Opening it gives the refusal, whether or not such a file exists.
+            _ if beside::check_name(name).is_err() => true,
             Files::Beside(model) => model.with_file_name(name).exists(),
             Files::Opened(open) => !open(name).is_err_and(|error| error.kind() == io::ErrorKind::NotFound),
         }

@@ -128,6 +128,7 @@ impl Loading {
             variables,
             labels,
             lost_labels,
+            cargo_features: inspection.cargo_features,
             sample_rate,
             options,
             folder,

@@ -62,6 +62,7 @@ struct Loaded {
     variables: Vec<Option<Tensor>>,
     labels: Option<Vec<String>>,
     lost_labels: Option<String>,
+    cargo_features: Vec<String>,
     sample_rate: Option<u32>,
     options: ModelOptions,
     folder: Option<Folder>,
@@ -131,6 +132,10 @@ impl Model {
     /// The file of labels that the metadata names, if the model does not hold it.
     pub(crate) fn lost_labels(&self) -> Option<&str> {
         self.0.lost_labels.as_deref()
+    }
+
+    pub(crate) fn cargo_features(&self) -> &[String] {
+        &self.0.cargo_features
     }
 
     pub(crate) fn input_index(&self, name: &str) -> Result<usize> {

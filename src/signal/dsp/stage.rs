@@ -68,6 +68,16 @@ impl Stage {
         }
     }
 
+    /// The cargo features that a build needs for it.
+    pub(crate) fn cargo_features(&self) -> Vec<&'static str> {
+        match self {
+            Self::Music(_) | Self::Tuned(_) => vec!["music"],
+            Self::Micro(_) => vec!["microfrontend"],
+            Self::Branches(branches) => branches.branches.iter().flatten().flat_map(Self::cargo_features).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The weights of its matrices, zeros included.
     pub(crate) fn weights(&self) -> usize {
         match self {

@@ -22,7 +22,7 @@ const MASK: &str = "attention_mask";
 pub(super) struct Ctc {
     pub extractor: Spectrogram,
     alphabet: Alphabet,
-    graph: Graph,
+    pub graph: Graph,
     audio: usize,
     mask: Option<usize>,
     logits: usize,

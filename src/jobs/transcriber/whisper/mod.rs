@@ -22,7 +22,7 @@ use spelling::Spelling;
 use tokens::Tokens;
 
 use super::{
-    folder::{CONFIG, Config, EXTRACTOR, SpeechFolder},
+    folder::{CONFIG, Config, EXTRACTOR, Graph, SpeechFolder},
     vocabulary::Vocabulary,
 };
 use crate::{
@@ -66,5 +66,10 @@ impl Whisper {
         let spelling = Spelling::new(&Vocabulary::read(folder, None)?, &tokens)?;
         let network = Network::load(folder, config, (bins, frames), &mut notes)?;
         Ok(Self { extractor, tokens, notes, spelling, network, window_length, timestamp_step: 2 * hop })
+    }
+
+    pub fn graphs(&self) -> Vec<&Graph> {
+        let Network { encoder, projector, decoder, .. } = &self.network;
+        [encoder, &decoder.graph].into_iter().chain(projector.as_ref().map(|stage| &stage.graph)).collect()
     }
 }

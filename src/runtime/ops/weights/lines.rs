@@ -168,8 +168,17 @@ fn decode_chunks<S: Widen, const FORMAT: u8, const EACH: bool>(
 
 /// Adds to each of `to` the product of `row` with a line, from line `first` on.
 pub(super) fn add_dots(matrix: &Matrix, first: usize, row: &[f32], to: &mut [f32]) {
+    #[cfg(target_arch = "aarch64")]
+    if let Some(done) = super::nibbles::add_dots(matrix, first, row, to) {
+        return add_ends(matrix, first, row, done, to);
+    }
     let whole = chunked(matrix, &(0..row.len())).end;
     for_format!(add_dots_of_chunks(matrix, first, &row[..whole], to));
+    add_ends(matrix, first, row, whole, to);
+}
+
+/// The products that follow the first `whole`.
+fn add_ends(matrix: &Matrix, first: usize, row: &[f32], whole: usize, to: &mut [f32]) {
     for (line, sum) in (first..).zip(to).filter(|_| whole < row.len()) {
         *sum += (whole..row.len()).map(|at| row[at] * matrix.element(line, at)).sum::<f32>();
     }

@@ -2,6 +2,8 @@
 
 mod lines;
 mod matrix;
+#[cfg(target_arch = "aarch64")]
+mod nibbles;
 mod panels;
 mod product;
 #[cfg(test)]

@@ -137,3 +137,26 @@ fn every_half_widens_exactly() {
         }
     });
 }
+
+/// On ARM with `sdot`, such a row goes through integers.
+#[test]
+fn one_row_times_four_bits_keeps_the_digits_of_floats_at_any_size() {
+    let mut random = fastrand::Rng::with_seed(18);
+    for case in 0..48 {
+        let (depth, columns) = ([64, 166, 1700][case % 3], 16 + case % 5);
+        let (matrix, plain) = random_matrix(&mut random, Format::Nibbles { signed: case % 2 == 0 }, columns, depth);
+        let size = [1.0, 1e-20, 1e30, 1e-36][case / 3 % 4];
+        let mut row: Vec<_> = noise(&mut random, depth).iter().map(|value| value * size).collect();
+        row[..32].fill(if case % 7 == 0 { 0.0 } else { size });
+        let mut found = vec![0.0; columns];
+        super::lines::add_dots(&matrix, 0, &row, &mut found);
+        for (found, line) in found.iter().zip(plain.chunks(depth)) {
+            let wanted: f64 = line.iter().zip(&row).map(|(weight, value)| f64::from(*weight) * f64::from(*value)).sum();
+            let allowed = f64::from(size) * 1e-6 * (depth as f64).sqrt();
+            assert!((f64::from(*found) - wanted).abs() < allowed, "case {case}: {found}, not {wanted}");
+        }
+        row[40] = f32::NAN;
+        super::lines::add_dots(&matrix, 0, &row, &mut found);
+        assert!(found.iter().all(|sum| sum.is_nan()), "case {case}");
+    }
+}

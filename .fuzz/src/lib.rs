@@ -1,6 +1,9 @@
 //! What the fuzz targets do with their bytes. Errors are expected; a panic, a hang or a large allocation is a finding.
 
-use melwright::{DataType, Element, ModelOptions, Recipe, Result, Session, Spectrogram, TensorInfo};
+mod jobs;
+
+pub use jobs::{run_settings, run_speech};
+use melwright::{AudioReader, DataType, Element, ModelOptions, Recipe, Result, Session, Spectrogram, TensorInfo};
 
 const WAV: &[u8] = include_bytes!("../../assets/digits.wav");
 /// The size of the last open axis of an input, which is usually time.
@@ -20,6 +23,19 @@ pub fn run_recipe(text: &str) -> Result<()> {
     stream.push(&samples, &mut frames)?;
     frames.resize(stream.frames_for_finish()? * stream.values_per_frame(), 0.0);
     stream.finish(&mut frames).map(drop)
+}
+
+/// Reads the start of a recording. A few bytes can state an hour of silence.
+pub fn run_audio(bytes: &[u8]) -> Result<()> {
+    let path = std::env::temp_dir().join(format!("melwright-fuzz-{}", std::process::id()));
+    std::fs::write(&path, bytes)?;
+    for mut reader in
+        [AudioReader::open(&path), AudioReader::from_stream(std::io::Cursor::new(bytes.to_vec()))].into_iter().flatten()
+    {
+        let chunks = std::iter::from_fn(|| reader.next_chunk().ok()?.map(drop));
+        chunks.take(200).for_each(drop);
+    }
+    Ok(std::fs::remove_file(path)?)
 }
 
 /// Loads a model, and runs it twice: the first run plans, and the second follows the plan.

@@ -38,11 +38,7 @@ jobs:
           MELWRIGHT_SIGNING_KEY: ${{ secrets.SIGNING_KEY }}
           MELWRIGHT_SIGNING_PASSWORD: ${{ secrets.SIGNING_PASSWORD }}
       - name: Build the wheel
-        working-directory: bindings/python
-        run: |
-          python3 -m venv /tmp/maturin
-          /tmp/maturin/bin/pip install maturin
-          /tmp/maturin/bin/maturin build --release --out ../../target/dist
+        run: bindings/python/wheel
       - uses: actions/upload-artifact@v4
         with:
           name: melwright-${{ github.ref_name }}

@@ -11,7 +11,7 @@ android {
         minSdk = 24
         targetSdk = 35
         versionCode = 1
-        versionName = "0.1.0"
+        versionName = "0.2.0"
         // JNA brings further ABIs, for which there is no melwright.
         ndk.abiFilters += providers.gradleProperty("abis").getOrElse("arm64-v8a,armeabi-v7a,x86_64").split(",")
     }
@@ -42,14 +42,14 @@ android {
 kotlin.compilerOptions.jvmTarget = org.jetbrains.kotlin.gradle.dsl.JvmTarget.JVM_17
 
 dependencies {
-    // An app with no benchmark screen takes "melwright:melwright:0.1.0".
-    implementation("melwright:melwright-bench:0.1.0")
+    // An app with no benchmark screen takes "melwright:melwright:0.2.0".
+    implementation("melwright:melwright-bench:0.2.0")
     implementation("androidx.activity:activity-ktx:1.10.1")
     implementation("androidx.lifecycle:lifecycle-runtime-ktx:2.8.7")
     implementation("androidx.lifecycle:lifecycle-viewmodel-ktx:2.8.7")
     implementation("org.jetbrains.kotlinx:kotlinx-coroutines-android:1.10.2")
 
-    testImplementation("melwright:melwright-jvm:0.1.0")
+    testImplementation("melwright:melwright-jvm:0.2.0")
     testImplementation("junit:junit:4.13.2")
     testImplementation("org.robolectric:robolectric:4.16")
 }

@@ -1,4 +1,4 @@
-"""notices.py FEATURES TARGET...: prints the licence notices of all that the native library links.
+"""notices.py PACKAGE FEATURES TARGET...: prints the licence notices of all that a native library links.
 
 It fails for a crate whose licence it cannot give the text of.
 """
@@ -31,8 +31,8 @@ def cargo(*arguments: str) -> str:
     return subprocess.run(["cargo", *arguments], cwd=ROOT, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
-def linked_crates(features: str, targets: list[str]) -> list[dict[str, Any]]:
-    selection = ["-p", "melwright-bindings", "--no-default-features", "--features", features]
+def linked_crates(package: str, features: str, targets: list[str]) -> list[dict[str, Any]]:
+    selection = ["-p", package, "--no-default-features", "--features", features]
     selection += [f"--target={target}" for target in targets]
     tree = cargo("tree", "--quiet", *selection, "--edges", "normal,no-proc-macro", "--prefix", "none")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
@@ -57,11 +57,11 @@ def licence_texts(crate: dict[str, Any]) -> list[str]:
 
 
 def main() -> None:
-    features, *targets = sys.argv[1:]
+    package, features, *targets = sys.argv[1:]
     apache = STANDARD_TEXTS["Apache-2.0"].read_text("utf-8")
     users: defaultdict[str, list[str]] = defaultdict(list, {apache.strip(): ["Rust's standard library", "LLVM"]})
     lines = [PREFACE]
-    for crate in linked_crates(features, targets):
+    for crate in linked_crates(package, features, targets):
         lines.append(f"{crate['name']} {crate['version']} ({crate['license']}) {crate['repository'] or ''}".rstrip())
         for text in licence_texts(crate):
             users[text.strip()].append(crate["name"])

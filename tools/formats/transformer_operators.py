@@ -216,8 +216,8 @@ def blocks(graph: Graph) -> None:
     graph.output(MS + "MatMulNBits", *inputs, bits=bits, block_size=block, K=depth, N=columns)
     table, scales = graph.constant(random_bytes(3, 64 * bits // 8)), noise(3, 64 // block)
     zeros = maybe(graph.constant(random_bytes(3, -(-64 // block * bits // 8))))
-    inputs = table, graph.input(np.array([[2, -3]])), graph.constant(scales), zeros
-    graph.output(MS + "GatherBlockQuantized", *inputs, bits=bits, block_size=block)
+    gathered = table, graph.input(np.array([[2, -3]])), graph.constant(scales), zeros
+    graph.output(MS + "GatherBlockQuantized", *gathered, bits=bits, block_size=block)
 
 
 def bytes_to_floats(graph: Graph) -> None:

@@ -37,7 +37,7 @@ android {
 kotlin.compilerOptions.jvmTarget = org.jetbrains.kotlin.gradle.dsl.JvmTarget.JVM_17
 
 dependencies {
-    testImplementation("melwright:melwright-jvm:0.1.0")
+    testImplementation("melwright:melwright-jvm:0.2.0")
     testImplementation("junit:junit:4.13.2")
     testImplementation("org.jetbrains.kotlinx:kotlinx-coroutines-android:1.10.2")
     testImplementation("org.robolectric:robolectric:4.16")

@@ -4,6 +4,7 @@
 //! the model as `wiring`, `sizing` and `placement` have inferred. A job adds only the last step, on each [`Outcome`].
 
 mod build;
+mod calls;
 mod feeder;
 mod front;
 mod link;
@@ -21,6 +22,7 @@ mod wiring;
 
 use std::ops::Range;
 
+pub(super) use calls::calls_of_every_job;
 use front::Front;
 pub(super) use link::Outcome;
 use link::{Clock, Link, Sink};

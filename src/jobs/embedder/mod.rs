@@ -5,11 +5,11 @@ use std::{borrow::Cow, ops::Range};
 use crate::{
     error::{Result, ensure, invalid},
     jobs::{
-        chain::{Chain, Mixer, Outcome, Pace, Source, Timing, holds_reals, row_width},
+        chain::{Chain, Mixer, Outcome, Pace, Source, Timing, calls_of_every_job, holds_reals, row_width},
         scores::Pooler,
         settings::{Activation, Job, PipelineSettings},
     },
-    runtime::{Cancellation, Model, volume},
+    runtime::{Model, volume},
     signal::Sample,
 };
 
@@ -124,22 +124,7 @@ impl Embedder {
         Ok(Self { settings, mixer, chain, vectors })
     }
 
-    /// The settings in use, with all that was inferred filled in.
-    pub fn settings(&self) -> &PipelineSettings {
-        &self.settings
-    }
-
-    /// What it has assumed of the model and what contradicts it, and then where the latest recording gave a NaN.
-    ///
-    /// The list only grows during a recording, and stays until the next begins.
-    pub fn notes(&self) -> &[String] {
-        &self.chain.notes.lines
-    }
-
-    /// The rate of the samples that it takes, in hertz.
-    pub fn source_rate(&self) -> u32 {
-        self.chain.source_rate
-    }
+    calls_of_every_job!();
 
     /// The values in a vector.
     pub fn size(&self) -> usize {
@@ -169,11 +154,6 @@ impl Embedder {
         self.reset();
         self.push(samples, |_| {})?;
         self.finish(|_| {})?.ok_or_else(|| invalid!("the audio is too short for a window"))
-    }
-
-    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
-    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
-        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples, the time and the model's state.

@@ -8,11 +8,11 @@ use synthesis::{Alignment, Synthesis};
 use crate::{
     error::Result,
     jobs::{
-        chain::{Chain, Mixer, Outcome, Pace, Rows, Source, Stream, silence},
+        chain::{Chain, Mixer, Outcome, Pace, Rows, Source, Stream, calls_of_every_job, silence},
         settings::{Job, PipelineSettings},
     },
     limits,
-    runtime::{Cancellation, Model},
+    runtime::Model,
     signal::Sample,
 };
 
@@ -77,22 +77,7 @@ impl Enhancer {
         })
     }
 
-    /// The settings in use, with all that was inferred filled in.
-    pub fn settings(&self) -> &PipelineSettings {
-        &self.settings
-    }
-
-    /// What it has assumed of the model and what contradicts it, and then where the latest recording gave a NaN.
-    ///
-    /// The list only grows during a recording, and stays until the next begins.
-    pub fn notes(&self) -> &[String] {
-        &self.chain.notes.lines
-    }
-
-    /// The rate of the samples that it takes and gives, in hertz.
-    pub fn source_rate(&self) -> u32 {
-        self.chain.source_rate
-    }
+    calls_of_every_job!();
 
     /// The most samples that it has taken and not yet given, at the source's rate. A player that starts with so much
     /// silence never runs dry. It is `None` for a model that takes the whole recording.
@@ -123,11 +108,6 @@ impl Enhancer {
         self.push(samples, |made| sound.extend_from_slice(made))?;
         self.finish(|made| sound.extend_from_slice(made))?;
         Ok(sound)
-    }
-
-    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
-    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
-        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples and the model's state.

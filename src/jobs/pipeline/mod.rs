@@ -14,10 +14,10 @@ use scorer::{Scorer, labels_from_files};
 use crate::{
     error::{Result, ensure},
     jobs::{
-        chain::{Chain, Mixer, Outcome, Pace, Source, Timing},
+        chain::{Chain, Mixer, Outcome, Pace, Source, Timing, calls_of_every_job},
         settings::{Job, PipelineSettings},
     },
-    runtime::{Cancellation, Model},
+    runtime::Model,
     signal::Sample,
 };
 
@@ -77,22 +77,7 @@ impl Pipeline {
         Ok(Self { settings, mixer, chain, judge: Judge { scorer, detector, events } })
     }
 
-    /// The settings in use, with all that was inferred filled in.
-    pub fn settings(&self) -> &PipelineSettings {
-        &self.settings
-    }
-
-    /// What it has assumed of the model and what contradicts it, and then where the latest recording gave a NaN.
-    ///
-    /// The list only grows during a recording, and stays until the next begins.
-    pub fn notes(&self) -> &[String] {
-        &self.chain.notes.lines
-    }
-
-    /// The rate of the samples that it takes, in hertz.
-    pub fn source_rate(&self) -> u32 {
-        self.chain.source_rate
-    }
+    calls_of_every_job!();
 
     /// Takes any number of samples, and calls `each` for every window that they complete.
     /// After an error, the pipeline starts afresh.
@@ -129,11 +114,6 @@ impl Pipeline {
         events.extend_from_slice(self.events());
         events.sort_by(|a, b| a.start.total_cmp(&b.start));
         Ok(events)
-    }
-
-    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
-    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
-        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples, the time and the model's state.

@@ -13,10 +13,10 @@ use tracker::Tracker;
 use crate::{
     error::Result,
     jobs::{
-        chain::{Chain, Mixer, Outcome, Pace, Source},
+        chain::{Chain, Mixer, Outcome, Pace, Source, calls_of_every_job},
         settings::{Job, PipelineSettings},
     },
-    runtime::{Cancellation, Model},
+    runtime::Model,
     signal::Sample,
 };
 
@@ -109,22 +109,7 @@ impl Segmenter {
         Ok(Self { settings, mixer, chain, cutter: Cutter { scores, tracker, history, source_rate, ratio } })
     }
 
-    /// The settings in use, with all that was inferred filled in.
-    pub fn settings(&self) -> &PipelineSettings {
-        &self.settings
-    }
-
-    /// What it has assumed of the model and what contradicts it, and then where the latest recording gave a NaN.
-    ///
-    /// The list only grows during a recording, and stays until the next begins.
-    pub fn notes(&self) -> &[String] {
-        &self.chain.notes.lines
-    }
-
-    /// The rate of the samples that it takes and gives, in hertz.
-    pub fn source_rate(&self) -> u32 {
-        self.chain.source_rate
-    }
+    calls_of_every_job!();
 
     /// Whether speech has begun and not ended. It may yet prove too short for a segment.
     pub fn is_speaking(&self) -> bool {
@@ -165,11 +150,6 @@ impl Segmenter {
         self.push(samples, |segment| segments.push(segment.into_owned()))?;
         self.finish(|segment| segments.push(segment.into_owned()))?;
         Ok(segments)
-    }
-
-    /// Lets another thread stop `push` and `finish`, also within a model's run. The job then starts afresh.
-    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
-        self.chain.set_cancellation(&cancellation);
     }
 
     /// Forgets the samples, the time and the model's state.

@@ -6,7 +6,8 @@ use super::{
     algebra::Algebra,
     layout::{Digit, Layout, count_of},
     program::{MOST_COLUMNS, Operand, ROW, Step},
-    trace::{Trace, View},
+    trace::Trace,
+    view::View,
 };
 use crate::{
     error::Result,

@@ -23,6 +23,7 @@ mod propose;
 mod stages;
 mod term;
 mod trace;
+mod view;
 mod words;
 
 pub(crate) use every_length::{Detached, Features, Lengths, detach};

@@ -8,7 +8,8 @@ use super::{
     layout::count_of,
     program::{Action, ROW, Source, Weights},
     stages::Native,
-    trace::{Trace, View},
+    trace::Trace,
+    view::View,
 };
 use crate::runtime::{
     executor::Probe,

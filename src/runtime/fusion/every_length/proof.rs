@@ -14,7 +14,7 @@ use crate::{
             layout::{Digit, Layout, count_of},
             program::ROW,
             propose::Survey,
-            trace::View,
+            view::View,
         },
         graph::{Inputs, Node, ValueId},
         ops::{

@@ -7,10 +7,7 @@
 
 use crate::runtime::{
     executor::sizes::{Fact, Size},
-    fusion::{
-        propose::Survey,
-        trace::{Trace, float_shape},
-    },
+    fusion::{propose::Survey, trace::Trace, view::float_shape},
     graph::{MAX_DEPTH, Node, ValueId, volume},
     ops::{
         binary::Binary,

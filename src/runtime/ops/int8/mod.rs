@@ -4,6 +4,7 @@
 mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod dot;
+mod engine;
 mod hybrid;
 mod kernel;
 mod layer;

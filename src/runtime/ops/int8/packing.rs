@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    kernel::{Layout, PANEL, Panel, Weights},
+    engine::Layout,
+    kernel::{PANEL, Panel, Weights},
     product::{flip_of, of_channel},
 };
 use crate::{

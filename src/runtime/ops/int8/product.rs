@@ -3,7 +3,8 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    kernel::{Engine, Job, PANEL, ROW_BLOCK, WeightZeros, Weights},
+    engine::Engine,
+    kernel::{Job, PANEL, ROW_BLOCK, WeightZeros, Weights},
     packing::{Cut, Packed, Prepacked},
     scaling::{Bytes, Factors},
 };

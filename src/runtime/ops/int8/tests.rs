@@ -1,4 +1,4 @@
-use super::{IntegerLayer, Narrowing, Rounding, kernel::Engine, product::Layer};
+use super::{IntegerLayer, Narrowing, Rounding, engine::Engine, product::Layer};
 use crate::runtime::{
     executor::evaluate,
     graph::{Context, DataType, Graph, Tensor, volume},

@@ -1,6 +1,8 @@
 //! The loops of one product: tiles of sums that stay in registers, and dot products for very few columns.
 
-use super::{PANEL, Panels, Rows, Target};
+#[cfg(not(target_arch = "aarch64"))]
+use super::PANEL;
+use super::{Panels, Rows, Target};
 #[cfg(not(target_arch = "aarch64"))]
 use crate::runtime::ops::vector::{read_clipped, write_clipped};
 use crate::{

@@ -22,8 +22,12 @@ pub enum ErrorKind {
 }
 
 /// What went wrong, with a message that names the cause and, where there is one, the way round it.
-#[derive(Clone, Debug)]
-pub struct Error {
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+/// Behind one pointer, so that most results fit in registers, and each `?` is a few instructions.
+#[derive(Clone)]
+struct Details {
     kind: ErrorKind,
     message: Box<str>,
 }
@@ -31,24 +35,34 @@ pub struct Error {
 impl Error {
     /// Whose problem this is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
-        Self { kind, message: fmt::format(message).into() }
+        Self(Box::new(Details { kind, message: fmt::format(message).into() }))
     }
 
     /// Puts the place where the error arose (a file, a step, a node) before its message.
-    #[cold]
     pub(crate) fn within(self, place: impl fmt::Display) -> Self {
-        Self::new(self.kind, format_args!("{place}: {}", self.message))
+        self.after(&place)
+    }
+
+    #[cold]
+    fn after(self, place: &dyn fmt::Display) -> Self {
+        Self::new(self.kind(), format_args!("{place}: {self}"))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Error").field("kind", &self.0.kind).field("message", &self.0.message).finish()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.0.message)
     }
 }
 

@@ -16,7 +16,6 @@ mod sliding;
 pub(crate) use fusion::{Features, Lengths};
 pub(crate) use graph::volume;
 pub use graph::{Cancellation, DataType, Element, FrontEndInfo, Quantization, TensorInfo};
-#[cfg(feature = "transcriber")]
 pub(crate) use model::Folder;
 pub(crate) use model::FrontEnd;
 pub use model::{Inspection, Model, ModelOptions, OperatorTime, Session, TensorView, UnsupportedOperator};

@@ -6,9 +6,12 @@ use crate::{
     error::{Result, ensure, unsupported},
     runtime::{
         graph::{DataType, Inputs, Operator, Prepared, Tensor, TensorType, numbers::Wide, resolve_axis},
-        ops::weights::{Matrix, Scales},
+        ops::{
+            vector::{read, splat},
+            weights::{Matrix, Scales},
+        },
     },
-    simd::dispatch,
+    simd::*,
 };
 
 /// Where a half goes.
@@ -72,12 +75,26 @@ fn to_bytes(from: &[f32], to: &mut [u8], scale: f32, zero: f32, lowest: f32, tie
 
 /// The least and the greatest of the values and 0.
 pub(super) fn range_of(values: &[f32]) -> (f32, f32) {
-    let widen = |(low, high): (f32, f32), &x: &f32| (if x < low { x } else { low }, if x > high { x } else { high });
-    let (mut lows, mut highs, (chunks, rest)) = ([0.0; 16], [0.0; 16], values.as_chunks::<16>());
-    for chunk in chunks {
-        (0..16).for_each(|lane| (lows[lane], highs[lane]) = widen((lows[lane], highs[lane]), &chunk[lane]));
+    dispatch!(simd => range_in_vectors(simd, values))
+}
+
+#[inline(always)]
+fn range_in_vectors<S: Isa>(simd: S, values: &[f32]) -> (f32, f32) {
+    const VECTORS: usize = 4;
+    let [mut lows, mut highs] = [[splat(simd, 0.0); VECTORS]; 2];
+    let mut chunks = values.chunks_exact(VECTORS * S::LANES);
+    for chunk in &mut chunks {
+        for index in 0..VECTORS {
+            let vector = read(simd, chunk, index * S::LANES);
+            (lows[index], highs[index]) = (lows[index].min_precise(vector), highs[index].max_precise(vector));
+        }
     }
-    lows.iter().chain(&highs).chain(rest).fold((0.0, 0.0), widen)
+    let (mut low, mut high) = (lows[0], highs[0]);
+    for index in 1..VECTORS {
+        (low, high) = (low.min_precise(lows[index]), high.max_precise(highs[index]));
+    }
+    let widen = |(low, high): (f32, f32), &x: &f32| (if x < low { x } else { low }, if x > high { x } else { high });
+    low.as_slice().iter().chain(high.as_slice()).chain(chunks.remainder()).fold((0.0, 0.0), widen)
 }
 
 /// Inputs: floats, the scales, the zero points?, whose type the output takes.

@@ -33,7 +33,7 @@ fn covered(rows: usize) -> usize {
 }
 
 pub(super) fn scratch(width: usize, outputs: usize) -> usize {
-    volume(&[QUERIES + KEYS, width + covered(outputs) + 2]).saturating_add(KEYS * PANEL)
+    volume(&[QUERIES + KEYS, width + covered(outputs) + 2]).saturating_add(KEYS * PANEL + width)
 }
 
 /// What a panel of queries keeps from block to block. Each line has a value for each query.
@@ -60,7 +60,8 @@ pub(super) unsafe fn attend(head: &Head, queries: Range<usize>, scratch: &mut [f
     let (width, padded) = (head.width, covered(head.outputs));
     let panel_len = (width + padded + 2) * PANEL;
     let (scores, rest) = scratch.split_at_mut(KEYS * PANEL);
-    let (keys, rest) = rest.split_at_mut(KEYS * width);
+    let (one_key, rest) = rest.split_at_mut(width);
+    let (keys, rest) = rest.split_at_mut(width * KEYS);
     let (values, rest) = rest.split_at_mut(KEYS * padded);
     let panels = &mut rest[..queries.len().div_ceil(PANEL) * panel_len];
     let own_queries =
@@ -84,7 +85,8 @@ pub(super) unsafe fn attend(head: &Head, queries: Range<usize>, scratch: &mut [f
             return;
         }
         for (index, key) in block.clone().enumerate() {
-            head.keys.read_row(key, &mut keys[index * width..][..width]);
+            head.keys.read_row(key, one_key);
+            keys.as_chunks_mut::<KEYS>().0.iter_mut().zip(&*one_key).for_each(|(line, value)| line[index] = *value);
             head.values.read_row(key, &mut values[index * padded..][..head.outputs]);
         }
         for (index, lines) in panels.chunks_exact_mut(panel_len).enumerate() {
@@ -93,13 +95,13 @@ pub(super) unsafe fn attend(head: &Head, queries: Range<usize>, scratch: &mut [f
             if seen.end <= block.start || block.end <= seen.start {
                 continue;
             }
-            multiply((keys, [width, 1]), panel.queries, None, &mut scores[..covered(block.len()) * PANEL]);
+            multiply((keys, KEYS), panel.queries, None, &mut scores[..covered(block.len()) * PANEL]);
             let scores = &mut scores[..block.len() * PANEL];
             head.cap(scores);
             head.mask(scores, PANEL, queries.clone(), block.clone());
             hide(head, scores, queries, block.clone());
             let shrinking = dispatch!(simd => to_weights(simd, scores, &mut panel));
-            multiply((values, [1, padded]), scores, Some(&shrinking), panel.sums);
+            multiply((values, padded), scores, Some(&shrinking), panel.sums);
         }
     }
 
@@ -159,12 +161,12 @@ fn to_weights<S: Isa>(simd: S, scores: &mut [f32], panel: &mut Panel) -> [f32; P
     shrinking
 }
 
-/// `to = to * kept + left × right`. `left` comes with the steps to its next row and to its next column.
-fn multiply((left, steps): (&[f32], [usize; 2]), right: &[f32], kept: Option<&[f32; PANEL]>, to: &mut [f32]) {
+/// `to = to * kept + left × right`. The rows of `left` lie side by side, and it comes with the step to its next column.
+fn multiply((left, step): (&[f32], usize), right: &[f32], kept: Option<&[f32; PANEL]>, to: &mut [f32]) {
     // With 32 registers, or with vectors of eight, a tile holds a whole panel.
     const WIDTH: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
     dispatch!(simd => for (index, to) in to.chunks_mut(ROWS * PANEL).enumerate() {
-        let left = (&left[index * ROWS * steps[0]..], steps);
+        let left = (&left[index * ROWS..], step);
         match to.len() == ROWS * PANEL {
             true => tile::<_, ROWS, WIDTH>(simd, left, right, kept, to),
             false => tile::<_, LAST_ROWS, WIDTH>(simd, left, right, kept, to),
@@ -175,13 +177,13 @@ fn multiply((left, steps): (&[f32], [usize; 2]), right: &[f32], kept: Option<&[f
 #[inline(always)]
 fn tile<S: Isa, const ROWS: usize, const WIDTH: usize>(
     simd: S,
-    (left, [down, across]): (&[f32], [usize; 2]),
+    (left, step): (&[f32], usize),
     right: &[f32],
     kept: Option<&[f32; PANEL]>,
     to: &mut [f32],
 ) {
     let (right, to) = (right.as_chunks::<PANEL>().0, &mut to[..ROWS * PANEL]);
-    assert!(!right.is_empty() && (ROWS - 1) * down + (right.len() - 1) * across < left.len());
+    assert!(!right.is_empty() && (right.len() - 1) * step + ROWS <= left.len());
     for first in (0..PANEL).step_by(WIDTH * S::LANES) {
         let at = |vector: usize| first + vector * S::LANES;
         let mut sums = [[splat(simd, 0.0); WIDTH]; ROWS];
@@ -197,9 +199,15 @@ fn tile<S: Isa, const ROWS: usize, const WIDTH: usize>(
             for (vector, factor) in factors.iter_mut().enumerate() {
                 *factor = read(simd, line, at(vector));
             }
+            // SAFETY: the assertion covers the last depth.
+            let column: &[f32; ROWS] = unsafe { &*left.as_ptr().add(depth * step).cast() };
+            // NEON multiplies by any lane of a vector, so one load serves four rows.
+            let lanes = if cfg!(target_arch = "aarch64") { Some(read(simd, column, 0)) } else { None };
             for (row, sums) in sums.iter_mut().enumerate() {
-                // SAFETY: the assertion covers the last row and the last depth.
-                let value = splat(simd, unsafe { *left.as_ptr().add(row * down + depth * across) });
+                let value = match lanes {
+                    Some(lanes) if row < S::LANES => splat(simd, lanes[row]),
+                    _ => splat(simd, column[row]),
+                };
                 for (sum, &factor) in sums.iter_mut().zip(&factors) {
                     *sum = value.mul_add(factor, *sum);
                 }

@@ -54,5 +54,7 @@ def test_an_input_that_does_not_fit_is_named(inputs, words):
 
 
 def test_a_signature_is_chosen_by_name():
-    model = ModelOptions(signature="shift").load_file(FIXTURES / "formats/two_signatures.tflite")
+    model = ModelOptions(signature="shift", inputs=["z"], outputs=["w"]).load_file(
+        FIXTURES / "formats/two_signatures.tflite"
+    )
     assert model.run({"z": [1, 2, 3]})["w"].tolist() == [11, 12, 13]

@@ -74,6 +74,13 @@ impl Path {
     }
 }
 
+/// Whether the executor's products may use their kernels for AVX-512, which give the bits of AVX2.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub(crate) fn has_avx512() -> bool {
+    matches!(Path::best(), Path::Avx2(_)) && is_x86_feature_detected!("avx512f")
+}
+
 /// The SIMD instructions that melwright uses on this CPU: `"avx2+fma"`, `"neon"` or `"portable"`.
 pub fn simd_path() -> &'static str {
     match Path::best() {

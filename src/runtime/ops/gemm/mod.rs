@@ -3,6 +3,8 @@
 //! The left matrix is never copied. Each of its rows starts at an offset into the input and is made of a few runs of
 //! consecutive values, its taps, which is what a window of a convolution is.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod product;
@@ -210,6 +212,11 @@ impl Panels<'_> {
     /// `target = clamp(rows × self + bias)`. If it `goes_on`, what the target holds takes the place of the bias, and
     /// its rows are padded to whole panels.
     pub(super) fn multiply(self, rows: Rows, mut target: Target, goes_on: bool) {
+        #[cfg(target_arch = "x86_64")]
+        if rows.count() >= avx512::FEWEST_ROWS && has_avx512() {
+            // SAFETY: the CPU has the instructions.
+            return unsafe { avx512::multiply(&mut Product::new(self, &rows, &mut target, goes_on)) };
+        }
         #[cfg(target_arch = "aarch64")]
         neon::multiply(Product::new(self, &rows, &mut target, goes_on));
         // Sixteen registers hold tiles of two vectors: a panel with AVX2, and half of one otherwise.

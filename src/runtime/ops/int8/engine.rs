@@ -29,7 +29,7 @@ impl Engine {
     fn of<U: Unit>(run: unsafe fn(Job)) -> Self {
         Self {
             layout: Layout { group: U::GROUP, place: U::place, place_in_pair: U::place_in_pair, arrange: arrange::<U> },
-            stage: stage::<U::Value>,
+            stage: |input, flip, staged| stage::<U::Value>(input, flip ^ U::FLIP, staged),
             run,
         }
     }
@@ -43,6 +43,9 @@ impl Engine {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             all.push(Self::of::<super::avx2::Avx2>(super::avx2::run));
+            if is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512vl") {
+                all.push(Self::of::<super::vnni::Vnni>(super::vnni::run));
+            }
         }
         #[cfg(target_arch = "aarch64")]
         {

@@ -12,7 +12,7 @@ pub(super) const PANEL: usize = 16;
 /// Rows that go through every panel while they are in the cache.
 pub(super) const ROW_BLOCK: usize = 120;
 /// The most rows of a tile.
-const TALLEST: usize = 6;
+const TALLEST: usize = 10;
 /// Windows of a depthwise layer that share each load of the weights.
 pub(super) const DEPTHWISE_ROWS: usize = 4;
 
@@ -25,6 +25,8 @@ pub(super) trait Unit {
     /// Consecutive input values that one step of a product takes.
     const GROUP: usize;
 
+    /// What an exclusive or does to each signed value before a product reads it.
+    const FLIP: u8 = 0;
     /// Whether it has a [`Unit::product_in_fours`] of its own.
     const TAKES_FOURS: bool = false;
     /// The same of [`Unit::narrow_rectified`].

@@ -18,6 +18,8 @@ mod quantize;
 mod scaling;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 
 #[allow(unused_imports, reason = "each format uses some of them")]
 pub(crate) use {

@@ -2,6 +2,8 @@
 //!
 //! Here the operands are checked and found where they lie. `tiles` computes many queries at a time, and `rows` a few.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod head;
 mod rows;
 mod tiles;

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Queries that lie side by side.
-const PANEL: usize = 16;
+pub(super) const PANEL: usize = 16;
 /// Keys, or columns of the values, in one tile, and in a last one that is shorter.
 const ROWS: usize = 6;
 const LAST_ROWS: usize = 4;
@@ -163,6 +163,12 @@ fn to_weights<S: Isa>(simd: S, scores: &mut [f32], panel: &mut Panel) -> [f32; P
 
 /// `to = to * kept + left × right`. The rows of `left` lie side by side, and it comes with the step to its next column.
 fn multiply((left, step): (&[f32], usize), right: &[f32], kept: Option<&[f32; PANEL]>, to: &mut [f32]) {
+    #[cfg(target_arch = "x86_64")]
+    let (left, to) = {
+        // SAFETY: the CPU has the instructions.
+        let done = if has_avx512() { unsafe { super::avx512::multiply((left, step), right, kept, to) } } else { 0 };
+        (&left[done..], &mut to[done * PANEL..])
+    };
     // With 32 registers, or with vectors of eight, a tile holds a whole panel.
     const WIDTH: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
     dispatch!(simd => for (index, to) in to.chunks_mut(ROWS * PANEL).enumerate() {

@@ -13,7 +13,7 @@ const RATE: u32 = 16_000;
 
 static MODELS: LazyLock<[Model; 4]> = LazyLock::new(|| {
     let load = |name| options().load_file(format!("bindings/kotlin/fixtures/jobs/{name}.onnx")).expect("a fixture");
-    ["voice", "denoiser", "quarters", "wake/alexa_v0.1"].map(load)
+    ["voice", "denoiser", "quarters", "wake/loud"].map(load)
 });
 
 /// Settings may ask for minutes of honest work. This stops that, so that a timeout means a loop that cannot be stopped.

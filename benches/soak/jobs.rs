@@ -37,7 +37,7 @@ pub fn all(cancellation: &Cancellation) -> Result<Vec<(&'static str, usize, Job)
     let settings = r#"{"sample_rate": 16000, "window": 1600, "context": 240, "detection": {"smoothing": 5}}"#;
     let recurrent = Model::from_file("tests/fixtures/pipeline/stateful_gru.pb")?;
     let pipeline = Pipeline::new(&recurrent, &PipelineSettings::from_json(settings)?, SOURCE_RATE)?;
-    let chain = Pipeline::new(&model("wake/alexa_v0.1")?, &preset("openwakeword")?, SOURCE_RATE)?;
+    let chain = Pipeline::new(&model("wake/loud")?, &preset("openwakeword")?, SOURCE_RATE)?;
     let segmenter = || Segmenter::new(&model("voice")?, &preset("silero-vad")?, SOURCE_RATE);
     let enhancer = Enhancer::new(&model("denoiser")?, &preset("gtcrn")?, SOURCE_RATE)?;
     let settings = PipelineSettings::from_json(r#"{"sample_rate": 16000}"#)?;

@@ -74,6 +74,8 @@ fn a_missing_or_misplaced_model_of_a_chain_is_named() {
         settings.before[0].model = "link.onnx".into();
         assert_names(Pipeline::new(&model, &settings, 16_000), "outside the model's folder");
     }
+    let far_labels = crate::settings(r#""sample_rate": 16000, "labels_file": "../none.txt""#);
+    assert_names(Pipeline::new(&model, &far_labels, 16_000), "outside the model's folder");
     let model = Model::from_file(outer.path().join("alexa_v0.1.onnx")).unwrap();
     settings.before = vec![ChainLink::new("melspectrogram.onnx")];
     assert_names(Pipeline::new(&model, &settings, 16_000), "frames of 32 bins do not fit");

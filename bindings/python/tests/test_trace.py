@@ -76,3 +76,13 @@ def test_the_users_own_clips_are_tried():
 def test_an_unknown_object_is_refused():
     with pytest.raises(InvalidError, match="Recipe.trace takes a function"):
         Recipe.from_object(peak_normalised)
+
+
+def test_a_function_of_very_many_operations_is_refused():
+    def features(samples):
+        for _ in range(5000):
+            samples = samples * 1.001
+        return samples
+
+    with pytest.raises(TraceError, match="limit of 500 array operations at test_trace"):
+        Recipe.trace(features, 16000)

@@ -155,7 +155,8 @@ impl ChainLink {
             Ok(model) if has_input(&model) && has_output(&model) => Ok(model),
             Ok(model) => {
                 let setting = if has_input(&model) { "output" } else { "input" };
-                load(&self.naming_tensors(options)).map_err(|error| error.within(setting))
+                let or_state = if self.state.is_empty() { "" } else { " or state" };
+                load(&self.naming_tensors(options)).map_err(|error| error.within(format_args!("{setting}{or_state}")))
             }
             Err(error) if self.input.is_none() && self.output.is_none() => Err(error),
             Err(_) => load(&self.naming_tensors(options)),

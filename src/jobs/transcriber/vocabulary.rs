@@ -6,6 +6,7 @@ use super::folder::{Config, SpeechFolder};
 use crate::{
     error::{Result, ensure, invalid},
     limits,
+    signal::Argument,
 };
 
 pub(super) struct Vocabulary {
@@ -53,8 +54,7 @@ impl Vocabulary {
 
     fn add(&mut self, spelling: Option<&str>, id: &Value) -> Result<()> {
         let spelling = spelling.ok_or_else(|| invalid!("a token is not a string"))?;
-        let id = id.as_u64().ok_or_else(|| invalid!("the token {spelling:.40} has no number"))?;
-        let id = usize::try_from(id).unwrap_or(usize::MAX);
+        let id = usize::read(id).map_err(|error| error.within(format_args!("the token {spelling:.40}")))?;
         limits::check("a token's number", id, limits::TOKENS)?;
         limits::check("the length of a token in bytes", spelling.len(), limits::TOKEN_BYTES)?;
         if id >= self.spellings.len() {

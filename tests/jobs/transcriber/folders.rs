@@ -115,3 +115,12 @@ fn a_tuned_models_own_language_is_kept_and_what_is_not_used_is_said() {
         assert!(whisper.notes()[0].contains("\"num_beams\" is not used"));
     }
 }
+
+#[test]
+fn a_tokens_number_may_have_a_point() {
+    let folder = copy_of("whisper");
+    edit(&folder.path().join("vocab.json"), |file| {
+        file.as_object_mut().unwrap().values_mut().for_each(|id| *id = json!(id.as_f64()));
+    });
+    assert_eq!(read(SpeechModel::from_folder(&folder)).0, TWO_WINDOWS);
+}

@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._errors import TraceError
+
 Step = dict[str, Any]
 Array = NDArray[Any]
 # Their frames are not the user's code.
 LIBRARIES = {"melwright", "numpy", "scipy", "torch", "torchaudio", "tensorflow", "librosa", "contextlib"}
+# Each result is kept, and each operand is looked for among them all.
+MOST_OPERATIONS = 500
 
 
 class Unfollowed(Exception):
@@ -112,11 +116,16 @@ class Tape:
             values = values.reshape((1, -1) if is_one_frame else (-1, 1))
         elif is_time_last:
             values = values.T
-        self.nodes.append(replace(node, values=values, place=name + users_line()))
+        self._keep(replace(node, values=values, place=name + users_line()))
 
     def lose(self, result: Array, reason: str) -> None:
         values = result.squeeze()
-        self.nodes.append(Node(values.reshape(*values.shape, *[1] * (2 - values.ndim)), "", lost=reason))
+        self._keep(Node(values.reshape(*values.shape, *[1] * (2 - values.ndim)), "", lost=reason))
+
+    def _keep(self, node: Node) -> None:
+        if len(self.nodes) > MOST_OPERATIONS:
+            raise TraceError(f"the function is past the limit of {MOST_OPERATIONS} array operations{users_line()}")
+        self.nodes.append(node)
 
     def unseen(self) -> str:
         """Why an array that is not on the tape cannot be followed."""

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::{PANEL, Panels, Product, Target};
 
-/// Fewer are bound by memory, and not by the multipliers.
+/// Fewer are bound by memory, and not by the multipliers. Half a panel of columns is faster with AVX2, too.
 pub(super) const FEWEST_ROWS: usize = 3;
 /// Rows that go through every panel while they are in the cache.
 const ROW_BLOCK: usize = 96;

@@ -213,7 +213,7 @@ impl Panels<'_> {
     /// its rows are padded to whole panels.
     pub(super) fn multiply(self, rows: Rows, mut target: Target, goes_on: bool) {
         #[cfg(target_arch = "x86_64")]
-        if rows.count() >= avx512::FEWEST_ROWS && has_avx512() {
+        if rows.count() >= avx512::FEWEST_ROWS && self.columns > PANEL / 2 && has_avx512() {
             // SAFETY: the CPU has the instructions.
             return unsafe { avx512::multiply(&mut Product::new(self, &rows, &mut target, goes_on)) };
         }

@@ -165,7 +165,19 @@ def record_phase() -> None:
     [real], [imaginary] = (graph.node("Gather", spectra, graph.constant(part), axis=-1) for part in (0, 1))
     graph.output("Atan", *graph.node("Div", imaginary, real))
     phase = np.angle(np.fft.rfft(signal.reshape(1, 3, 4))).astype(np.float32)
-    fixtures.save("operators_phase.onnx", graph.serialized(), [(graph.feeds, {graph.outputs[0]: phase})], 1e-5)
+    expected = {graph.outputs[0]: phase}
+    # The first bin is negative. At a length of 4, ONNX Runtime's imaginary part is exactly zero, and it gives -π.
+    for length, first_bin in (6, np.pi), (4, -np.pi):
+        frame = np.array([[-3, 1, -2, -5, 0, -1][:length]], np.float32)
+        [spectra] = graph.node("STFT", graph.input(frame), graph.constant(length), "", graph.constant(length))
+        [real], [imaginary] = (graph.node("Gather", spectra, graph.constant(part), axis=-1) for part in (0, 1))
+        [angle], zero = graph.node("Atan", *graph.node("Div", imaginary, real)), graph.constant(0, np.float32)
+        [above], [below] = (graph.node(sign, angle, graph.constant(np.pi, np.float32)) for sign in ("Add", "Sub"))
+        [turned] = graph.node("Where", *graph.node("Greater", imaginary, zero), above, below)
+        graph.output("Where", *graph.node("Less", real, zero), turned, angle)
+        phase = np.angle(np.fft.rfft(frame[None])).astype(np.float32)
+        expected[graph.outputs[-1]] = np.where(phase == np.float32(np.pi), np.float32(first_bin), phase)
+    fixtures.save("operators_phase.onnx", graph.serialized(), [(graph.feeds, expected)], 1e-5)
 
 
 def record(kinds: Kinds) -> None:

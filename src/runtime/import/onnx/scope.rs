@@ -7,7 +7,7 @@ use prost::Message;
 use super::{
     call::{Attributes, Call, Outputs},
     control::Sequence,
-    phase,
+    phase::Phases,
     proto::{AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto},
     table::TABLE,
     tensors::{Store, computed},
@@ -83,8 +83,7 @@ pub(super) struct Scope<'s, 'a> {
     depth: usize,
     /// Empty but in the outermost graph.
     fed: Fed<'a>,
-    /// The quotients whose arctangent is the phase of a spectrum.
-    pub phase_slopes: BTreeSet<&'a str>,
+    pub phases: Phases<'a>,
 }
 
 impl<'a> Scope<'_, 'a> {
@@ -104,7 +103,7 @@ impl<'a> Scope<'_, 'a> {
         hidden
     }
 
-    fn value(&self, name: &str) -> Result<ValueId> {
+    pub(super) fn value(&self, name: &str) -> Result<ValueId> {
         match (self.values.get(name), self.outer) {
             _ if name.is_empty() => Ok(ValueId::NONE),
             (Some(&value), _) => Ok(value),
@@ -168,7 +167,7 @@ impl<'a> Scope<'_, 'a> {
         ranks: &BTreeMap<&str, usize>,
     ) -> Result<()> {
         graph.check_room(nodes.len())?;
-        self.phase_slopes = phase::slopes(nodes);
+        self.phases = Phases::find(nodes);
         for node in nodes {
             graph.check_room(node.input.len() + node.output.len())?;
             let (inputs, first_new) =

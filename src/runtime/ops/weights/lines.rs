@@ -21,6 +21,9 @@ const VECTORS: usize = 4;
 /// How many bytes ahead a kernel asks for the weights. The CPU's own prefetcher stops at each page.
 const AHEAD: usize = 2048;
 
+/// Only these formats have weights with scales.
+const HAS_INTEGER_KERNELS: bool = cfg!(any(feature = "tflite", feature = "onnx"));
+
 const FLOAT: u8 = 0;
 const HALF: u8 = 1;
 const BRAIN: u8 = 2;
@@ -112,6 +115,7 @@ macro_rules! for_format {
             (Format::Float, _) => $kernel::<_, FLOAT, false>(simd, $matrix, $($argument),*),
             (Format::Half, _) => $kernel::<_, HALF, false>(simd, $matrix, $($argument),*),
             (Format::Brain, _) => $kernel::<_, BRAIN, false>(simd, $matrix, $($argument),*),
+            _ if !HAS_INTEGER_KERNELS => {}
             (Format::Bytes { .. }, false) => $kernel::<_, BYTES, false>(simd, $matrix, $($argument),*),
             (Format::Bytes { .. }, true) => $kernel::<_, BYTES, true>(simd, $matrix, $($argument),*),
             (Format::Nibbles { .. }, false) => $kernel::<_, NIBBLES, false>(simd, $matrix, $($argument),*),
@@ -124,8 +128,8 @@ macro_rules! for_format {
 fn chunked(matrix: &Matrix, span: &Range<usize>) -> Range<usize> {
     assert!(span.end <= matrix.length);
     // A chunk of integers must lie within one block of scales.
-    let whole =
-        if matrix.scales.is_none() || span.start.is_multiple_of(CHUNK) { span.len() / CHUNK * CHUNK } else { 0 };
+    let has_kernel = matrix.scales.is_none() || (HAS_INTEGER_KERNELS && span.start.is_multiple_of(CHUNK));
+    let whole = if has_kernel { span.len() / CHUNK * CHUNK } else { 0 };
     span.start..span.start + whole
 }
 
@@ -169,7 +173,7 @@ fn decode_chunks<S: Widen, const FORMAT: u8, const EACH: bool>(
 /// Adds to each of `to` the product of `row` with a line, from line `first` on.
 pub(super) fn add_dots(matrix: &Matrix, first: usize, row: &[f32], to: &mut [f32]) {
     #[cfg(target_arch = "aarch64")]
-    if let Some(done) = super::nibbles::add_dots(matrix, first, row, to) {
+    if HAS_INTEGER_KERNELS && let Some(done) = super::nibbles::add_dots(matrix, first, row, to) {
         return add_ends(matrix, first, row, done, to);
     }
     let whole = chunked(matrix, &(0..row.len())).end;

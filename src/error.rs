@@ -23,9 +23,11 @@ pub enum ErrorKind {
 
 /// What went wrong, with a message that names the cause and, where there is one, the way round it.
 #[derive(Clone)]
-pub struct Error(Box<Details>);
+pub struct Error {
+    /// Behind one pointer, so that most results fit in registers, and each `?` is a few instructions.
+    details: Box<Details>,
+}
 
-/// Behind one pointer, so that most results fit in registers, and each `?` is a few instructions.
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
@@ -35,12 +37,12 @@ struct Details {
 impl Error {
     /// Whose problem this is.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        self.details.kind
     }
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
-        Self(Box::new(Details { kind, message: fmt::format(message).into() }))
+        Self { details: Box::new(Details { kind, message: fmt::format(message).into() }) }
     }
 
     /// Puts the place where the error arose (a file, a step, a node) before its message.
@@ -56,13 +58,17 @@ impl Error {
 
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Error").field("kind", &self.0.kind).field("message", &self.0.message).finish()
+        formatter
+            .debug_struct("Error")
+            .field("kind", &self.details.kind)
+            .field("message", &self.details.message)
+            .finish()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0.message)
+        formatter.write_str(&self.details.message)
     }
 }
 
